@@ -1,0 +1,1 @@
+//! Facts about a Cortex-M firmware image: frames, calls, tasks and stack bounds.

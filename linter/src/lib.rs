@@ -1,0 +1,1 @@
+//! Policy for hopter-stack: configuration, rules and budgets.

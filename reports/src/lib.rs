@@ -1,0 +1,1 @@
+//! Presentation of hopter-stack's results.
