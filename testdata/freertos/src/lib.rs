@@ -1,0 +1,1 @@
+//! Cargo demands a target. See Cargo.toml.

@@ -1,0 +1,119 @@
+//! One test image, and what is known about it without the analyzer.
+
+use std::{
+    collections::BTreeMap,
+    fs,
+    path::{Path, PathBuf},
+    sync::OnceLock,
+};
+
+use crate::{
+    Expectation, Measurements,
+    build::{c, rust},
+    expectations, frames, or_panic, qemu,
+};
+
+pub(crate) enum Recipe {
+    C(c::Program, c::Variant),
+    Rust {
+        program: &'static rust::Program,
+        variant: &'static rust::Variant,
+        dwarf: bool,
+    },
+}
+
+/// A program as one toolchain builds it.
+pub struct Image {
+    name: String,
+    recipe: Recipe,
+    elf: OnceLock<PathBuf>,
+    measurements: OnceLock<Measurements>,
+}
+
+impl Image {
+    pub(crate) fn new(recipe: Recipe) -> Self {
+        let name = match &recipe {
+            Recipe::C(program, variant) => format!("{}-{}", program.name, variant.name()),
+            Recipe::Rust {
+                program,
+                variant,
+                dwarf,
+            } => {
+                let suffix = if *dwarf { "" } else { "-nodwarf" };
+                format!("rust-{}-{}{suffix}", program.binary, variant.name)
+            }
+        };
+        Self {
+            name,
+            recipe,
+            elf: OnceLock::new(),
+            measurements: OnceLock::new(),
+        }
+    }
+
+    /// `PROGRAM-VARIANT`, such as `rust-drops-v7m-oz-lto` or `c-frames-gcc-v6m-os`.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The ELF file, built if need be.
+    pub fn elf(&self) -> &Path {
+        self.elf.get_or_init(|| {
+            let built = match &self.recipe {
+                Recipe::C(program, variant) => variant.elf(program),
+                Recipe::Rust {
+                    program,
+                    variant,
+                    dwarf,
+                } => variant.elf(program, *dwarf),
+            };
+            or_panic(&self.name, built)
+        })
+    }
+
+    /// The QEMU machine that it is linked for.
+    pub fn board(&self) -> &'static str {
+        match &self.recipe {
+            Recipe::C(_, variant) => variant.target.board,
+            Recipe::Rust { variant, .. } => variant.target.board,
+        }
+    }
+
+    pub fn has_dwarf(&self) -> bool {
+        match &self.recipe {
+            Recipe::C(_, variant) => variant.dwarf.is_some(),
+            Recipe::Rust { dwarf, .. } => *dwarf,
+        }
+    }
+
+    pub fn is_optimised(&self) -> bool {
+        match &self.recipe {
+            Recipe::C(_, variant) => variant.level != '0',
+            Recipe::Rust { variant, .. } => variant.is_optimised(),
+        }
+    }
+
+    /// What the `//@` comments in its source say that an analysis must find.
+    pub fn expectations(&self) -> Vec<Expectation> {
+        let source = crate::testdata().join(match &self.recipe {
+            Recipe::C(program, _) => program.source.into(),
+            Recipe::Rust { program, .. } => program.source(),
+        });
+        let text = fs::read_to_string(&source).map_err(Into::into);
+        let parsed = text.and_then(|text| expectations::parse(&text));
+        or_panic(&source.to_string_lossy(), parsed)
+    }
+
+    /// The stack that it used in a run on QEMU.
+    pub fn measure(&self) -> &Measurements {
+        self.measurements
+            .get_or_init(|| or_panic(&self.name, qemu::measure(self.elf(), self.board())))
+    }
+
+    /// The compiler's frame sizes, by function address with the Thumb bit clear.
+    ///
+    /// They can be too small, and there are none for assembly or prebuilt libraries.
+    pub fn compiler_frames(&self) -> BTreeMap<u64, u64> {
+        or_panic(&self.name, frames::read(self.elf()))
+    }
+}
