@@ -35,6 +35,12 @@ pub fn endless_image() -> Image {
     ))
 }
 
+/// A random program, built in one of the ways that the other Rust images are.
+pub fn generated_image(seed: u64) -> Image {
+    let variant = &RUST_VARIANTS[(seed % RUST_VARIANTS.len() as u64) as usize];
+    Image::new(Recipe::Generated { seed, variant })
+}
+
 const fn binary(package: &'static str, binary: &'static str) -> rust::Program {
     rust::Program { package, binary }
 }
@@ -57,7 +63,7 @@ const LEGACY_MANGLING: &str = "-Csymbol-mangling-version=legacy";
 const V0_MANGLING: &str = "-Csymbol-mangling-version=v0";
 
 /// Each costs a build of `core`, so a few variants have to differ in everything at once.
-pub(crate) static RUST_VARIANTS: [rust::Variant; 5] = [
+static RUST_VARIANTS: [rust::Variant; 5] = [
     rust::Variant {
         name: "v7emf-o3-lto",
         target: V7EM_FPU,

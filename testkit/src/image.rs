@@ -10,7 +10,7 @@ use std::{
 use crate::{
     Expectation, Measurements,
     build::{c, rust},
-    expectations, frames, or_panic, qemu,
+    expectations, frames, generator, or_panic, qemu,
 };
 
 pub(crate) enum Recipe {
@@ -19,6 +19,10 @@ pub(crate) enum Recipe {
         program: &'static rust::Program,
         variant: &'static rust::Variant,
         dwarf: bool,
+    },
+    Generated {
+        seed: u64,
+        variant: &'static rust::Variant,
     },
 }
 
@@ -42,6 +46,7 @@ impl Image {
                 let suffix = if *dwarf { "" } else { "-nodwarf" };
                 format!("rust-{}-{}{suffix}", program.binary, variant.name)
             }
+            Recipe::Generated { seed, variant } => format!("generated-{seed}-{}", variant.name),
         };
         Self {
             name,
@@ -66,6 +71,9 @@ impl Image {
                     variant,
                     dwarf,
                 } => variant.elf(program, *dwarf),
+                Recipe::Generated { seed, variant } => {
+                    variant.elf_from_source(&self.name, &generator::program(*seed))
+                }
             };
             or_panic(&self.name, built)
         })
@@ -75,7 +83,9 @@ impl Image {
     pub fn board(&self) -> &'static str {
         match &self.recipe {
             Recipe::C(_, variant) => variant.target.board,
-            Recipe::Rust { variant, .. } => variant.target.board,
+            Recipe::Rust { variant, .. } | Recipe::Generated { variant, .. } => {
+                variant.target.board
+            }
         }
     }
 
@@ -83,25 +93,31 @@ impl Image {
         match &self.recipe {
             Recipe::C(_, variant) => variant.dwarf.is_some(),
             Recipe::Rust { dwarf, .. } => *dwarf,
+            Recipe::Generated { .. } => true,
         }
     }
 
     pub fn is_optimised(&self) -> bool {
         match &self.recipe {
             Recipe::C(_, variant) => variant.level != '0',
-            Recipe::Rust { variant, .. } => variant.is_optimised(),
+            Recipe::Rust { variant, .. } | Recipe::Generated { variant, .. } => {
+                variant.is_optimised()
+            }
         }
     }
 
     /// What the `//@` comments in its source say that an analysis must find.
     pub fn expectations(&self) -> Vec<Expectation> {
-        let source = crate::testdata().join(match &self.recipe {
-            Recipe::C(program, _) => program.source.into(),
-            Recipe::Rust { program, .. } => program.source(),
-        });
-        let text = fs::read_to_string(&source).map_err(Into::into);
-        let parsed = text.and_then(|text| expectations::parse(&text));
-        or_panic(&source.to_string_lossy(), parsed)
+        let read = |path: &str| fs::read_to_string(crate::testdata().join(path));
+        let source = match &self.recipe {
+            Recipe::C(program, _) => read(program.source),
+            Recipe::Rust { program, .. } => read(&program.source()),
+            Recipe::Generated { seed, .. } => Ok(generator::program(*seed)),
+        };
+        let parsed = source
+            .map_err(Into::into)
+            .and_then(|text| expectations::parse(&text));
+        or_panic(&self.name, parsed)
     }
 
     /// The stack that it used in a run on QEMU.

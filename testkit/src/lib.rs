@@ -17,12 +17,13 @@ mod cache;
 mod catalog;
 mod expectations;
 mod frames;
+mod generator;
 mod image;
 mod qemu;
 mod target;
 mod tools;
 
-pub use catalog::{all_images, endless_image, image};
+pub use catalog::{all_images, endless_image, generated_image, image};
 pub use expectations::{Expectation, Status, Subject};
 pub use image::Image;
 pub use qemu::Measurements;

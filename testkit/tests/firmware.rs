@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, process::Command};
 
-use testkit::{Subject, all_images, image, llvm_tool};
+use testkit::{Subject, all_images, generated_image, image, llvm_tool};
 
 #[test]
 fn every_image_runs_and_measures_the_entries_that_it_declares() {
@@ -12,9 +12,8 @@ fn every_image_runs_and_measures_the_entries_that_it_declares() {
         assert!(!expectations.is_empty(), "{name} expects nothing");
         assert!(used["system"] > 0, "{name}");
 
-        let entries = expectations.iter().filter(|e| e.subject == Subject::Entry);
         let mut declared = BTreeSet::from(["system"]);
-        for entry in entries {
+        for entry in expectations.iter().filter(|e| e.subject == Subject::Entry) {
             declared.insert(&entry.name);
             let bytes = used.get(&entry.name).copied().unwrap_or(0);
             assert!(bytes > 0, "{name} does not measure {}", entry.name);
@@ -26,6 +25,27 @@ fn every_image_runs_and_measures_the_entries_that_it_declares() {
             assert!(used.keys().eq(declared), "{name} measures {used:?}");
         }
     }
+}
+
+#[test]
+fn tasks_are_measured_one_by_one() {
+    for name in [
+        "rust-rtic1-v7m-oz-lto",
+        "rust-embassy-v7m-oz-lto",
+        "freertos-gcc-v6m-os",
+    ] {
+        let image = image(name);
+        for expected in image.expectations() {
+            assert!(image.measure()[&expected.name] > 64, "{name}: {expected:?}");
+        }
+    }
+}
+
+#[test]
+fn generated_programs_run_and_differ() {
+    let [one, other] = [0, 5].map(generated_image);
+    assert_eq!(one.board(), other.board());
+    assert_ne!(one.measure(), other.measure());
 }
 
 #[test]

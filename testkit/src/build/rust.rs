@@ -65,6 +65,33 @@ impl Variant {
         Ok(folder.join(file_name(program.binary, dwarf)))
     }
 
+    /// Builds a package of one file that depends on the harness alone.
+    pub(crate) fn elf_from_source(&self, name: &str, source: &str) -> Result<PathBuf> {
+        let recipe = self.recipe()? + source;
+        let folder = cache::folder(name, &recipe, &["rust"], |folder| {
+            let harness = testdata().join("rust/harness");
+            let manifest = format!(
+                "package = {{ name = '{name}', edition = '2024' }}\n\
+                 bin = [{{ name = '{name}', path = 'main.rs' }}]\n\
+                 dependencies.harness.path = {harness:?}\n\
+                 [workspace]\n"
+            );
+            fs::write(folder.join("Cargo.toml"), manifest)?;
+            fs::write(folder.join("main.rs"), source)?;
+            fs::copy(
+                testdata().join("rust/Cargo.lock"),
+                folder.join("Cargo.lock"),
+            )?;
+            output(
+                self.cargo_build()
+                    .arg("--manifest-path")
+                    .arg(folder.join("Cargo.toml")),
+            )?;
+            self.collect(name, folder, true)
+        })?;
+        Ok(folder.join(file_name(name, true)))
+    }
+
     fn recipe(&self) -> Result<String> {
         let compiler = output(Command::new("rustc").arg("--version"))?;
         Ok(format!("{self:?} {compiler}"))

@@ -11,7 +11,12 @@ use embassy_futures::select::{Either, select};
 use embassy_sync::{
     blocking_mutex::raw::CriticalSectionRawMutex as Raw, channel::Channel, signal::Signal,
 };
-use harness::{burn, device::interrupt, holding};
+use harness::{
+    burn,
+    device::interrupt,
+    holding,
+    tasks::{measured, start_nesting, when_nesting},
+};
 
 harness::fail_on_panic!();
 
@@ -34,17 +39,20 @@ fn SWI0() {
 async fn scan_matrix() {
     loop {
         SCAN_DUE.wait().await;
-        burn::<360>();
+        measured(c"scan_matrix", burn::<360>);
         _ = KEYS.try_send(black_box(4));
     }
 }
 
-#[inline(never)]
+fn request_scan() {
+    SCAN_DUE.signal(());
+    cortex_m::asm::isb();
+}
+
 fn send_report(pressed: &[u8]) {
     holding::<700, _>(|| {
         black_box(pressed);
-        SCAN_DUE.signal(());
-        cortex_m::asm::isb();
+        when_nesting(request_scan);
     });
 }
 
@@ -57,7 +65,11 @@ async fn report_keys() {
             Either::First(layer) => pressed.retain(|&key| key != layer),
             Either::Second(key) => _ = pressed.push(key),
         }
-        send_report(&pressed);
+        measured(c"report_keys", || send_report(&pressed));
+        request_scan();
+        if pressed.len() == 3 {
+            start_nesting();
+        }
     }
     REPORTED.signal(());
 }
@@ -66,13 +78,12 @@ async fn report_keys() {
 #[embassy_executor::task(pool_size = 2)]
 async fn backlight(zone: u8) {
     embassy_futures::yield_now().await;
-    burn::<150>();
+    measured(c"backlight", burn::<150>);
     LAYER.signal(zone);
 }
 
 #[embassy_executor::main]
 async fn main(spawner: Spawner) {
-    harness::begin_system();
     URGENT.start(interrupt::SWI0).spawn(scan_matrix().unwrap());
     spawner.spawn(report_keys().unwrap());
     for zone in 0..2 {

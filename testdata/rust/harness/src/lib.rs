@@ -3,6 +3,7 @@
 #![no_std]
 
 pub mod device;
+pub mod tasks;
 
 use core::{ffi::c_char, hint::black_box};
 
@@ -18,7 +19,7 @@ unsafe extern "C" {
     pub safe fn probe_exit(failed: bool) -> !;
 }
 
-/// Starts to measure the main stack as a whole. Interrupts must still be off.
+/// Starts to measure the main stack as a whole.
 pub fn begin_system() {
     // SAFETY: the name is a static C string, and nothing lives below SP.
     unsafe { probe_begin(c"system".as_ptr()) }
