@@ -27,12 +27,16 @@ pub fn image(name: &str) -> &'static Image {
     })
 }
 
-/// Firmware that neither measures itself nor ever exits. It is not among [`all_images`].
-pub fn endless_image() -> Image {
-    Image::new(Recipe::C(
-        program("c-endless", "c/endless.c"),
-        gcc(V7M, '2'),
-    ))
+/// Firmware that does not measure itself, for the tests of `measure`: `endless`, `heap` or
+/// `overflow`. It is not among [`all_images`].
+pub fn unprobed_image(name: &str) -> Image {
+    let program = match name {
+        "endless" => program("endless", "unprobed/endless.c"),
+        "heap" => program("heap", "unprobed/heap.c"),
+        "overflow" => program("overflow", "unprobed/overflow.c"),
+        _ => panic!("there is no unprobed image `{name}`"),
+    };
+    Image::new(Recipe::C(program, gcc(V7EM_FPU, '2')))
 }
 
 /// A random program, built in one of the ways that the other Rust images are.

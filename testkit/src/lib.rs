@@ -23,7 +23,7 @@ mod qemu;
 mod target;
 mod tools;
 
-pub use catalog::{all_images, endless_image, generated_image, image};
+pub use catalog::{all_images, generated_image, image, unprobed_image};
 pub use expectations::{Expectation, Status, Subject};
 pub use image::Image;
 pub use qemu::Measurements;

@@ -1,4 +1,4 @@
-/* Firmware as it ships: no probe, no semihosting, and no end. For the tests of `measure`. */
+/* Firmware as it ships: no semihosting, and no end. */
 #include "harness.h"
 
 static NOINLINE void poll_sensors(void) { HOLD(600); }
