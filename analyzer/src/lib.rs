@@ -1,1 +1,45 @@
-//! Facts about a Cortex-M firmware image: frames, calls, tasks and stack bounds.
+//! Facts about one ARM Cortex-M firmware image: its functions, frames, calls and tasks, and the
+//! most stack that each task can use.
+//!
+//! The crate reads bytes and returns data. It prints nothing and judges nothing.
+//!
+//! ```no_run
+//! use hopter_stack_analyzer::{Image, Options, analyze};
+//!
+//! let bytes = std::fs::read("firmware.elf")?;
+//! let analysis = analyze(&Image::parse(&bytes)?, &Options::default())?;
+//! for root in &analysis.roots {
+//!     println!("{}: {} B, {:?}", root.name, root.stack.total(), root.stack.status);
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#![warn(missing_docs)]
+
+mod analysis;
+mod annotations;
+mod debug;
+mod ehabi;
+mod error;
+mod flow;
+mod functions;
+mod graph;
+mod image;
+mod names;
+mod pointers;
+mod program;
+mod roots;
+mod thumb;
+mod vectors;
+
+pub use analysis::gap::{Gap, GapKind};
+pub use analysis::results::{
+    Analysis, Call, DebugDetail, Evidence, Frame, Function, InlinedCall, Level, Local, Root,
+    RootKind, Stack, Status, System, Unmatched,
+};
+pub use analysis::{Options, analyze};
+pub use annotations::Annotation;
+pub use debug::Location;
+pub use error::{ImageError, LookupError};
+pub use image::{Architecture, Image};
+pub use names::{Pattern, shorten};

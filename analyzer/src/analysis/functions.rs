@@ -1,0 +1,97 @@
+//! The list of all functions with their calls.
+
+use super::results::{Call, Evidence, Function};
+use crate::flow::Callee;
+use crate::functions::FunctionId;
+use crate::graph::Explorer;
+use crate::names;
+use crate::pointers::Pointers;
+use crate::program::Program;
+
+pub(super) fn list(
+    program: &Program<'_>,
+    pointers: &Pointers<'_>,
+    explorer: &mut Explorer<'_>,
+) -> Vec<Function> {
+    // Code that no root reaches may still run, in a task that was not recognised. What it passes
+    // to shared functions belongs among their targets. A formatter runs only when it is passed.
+    for &id in program.bottom_up.iter().rev() {
+        let is_passed = |name: &str| names::is_formatter(name) || names::is_writer(name);
+        let is_top = program.callers(id).is_empty() || pointers.is_address_taken(id);
+        if is_top && !explorer.is_reached(id) && !program.functions[id].any_name(is_passed) {
+            explorer.explore(id);
+        }
+    }
+    let mut list: Vec<_> = program
+        .functions
+        .iter()
+        .map(|(id, _)| describe(program, explorer, id))
+        .collect();
+    list.sort_by_key(|function| function.address);
+    list
+}
+
+fn describe(program: &Program<'_>, explorer: &mut Explorer<'_>, id: FunctionId) -> Function {
+    let (function, flow) = (&program.functions[id], program.flow(id));
+    let address = |target: FunctionId| program.functions[target].address();
+    let mut calls: Vec<Call> = Vec::new();
+    for (index, site) in flow.sites.iter().enumerate() {
+        let (targets, is_resolved, evidence) = match site.callee {
+            Callee::Known(callee) => (
+                vec![address(callee)],
+                true,
+                Vec::from_iter(site.is_indirect.then_some(Evidence::Constant)),
+            ),
+            Callee::Computed(_) => {
+                let found = explorer.resolution(id, index);
+                (
+                    found
+                        .targets
+                        .iter()
+                        .map(|&(target, _)| address(target))
+                        .collect(),
+                    found.is_complete(),
+                    found.evidence.clone(),
+                )
+            }
+        };
+        let (depth, is_tail, is_indirect) = (
+            site.depth.max(0).cast_unsigned(),
+            site.is_tail,
+            site.is_indirect,
+        );
+        match calls.last_mut().filter(|last| last.site == site.address) {
+            Some(same) => {
+                same.depth = same.depth.max(depth);
+                same.is_resolved &= is_resolved;
+                same.targets.extend(targets);
+                same.evidence.extend(evidence);
+            }
+            None => calls.push(Call {
+                site: site.address,
+                depth,
+                is_tail,
+                is_indirect,
+                targets,
+                is_resolved,
+                evidence,
+            }),
+        }
+    }
+    for call in &mut calls {
+        call.targets.sort_unstable();
+        call.targets.dedup();
+        call.evidence.sort_unstable();
+        call.evidence.dedup();
+    }
+    Function {
+        name: function.name().to_owned(),
+        aliases: function.names[1..]
+            .iter()
+            .map(|name| name.demangled.clone())
+            .collect(),
+        address: function.address(),
+        frame: flow.obstacles.is_empty().then_some(flow.frame),
+        calls,
+    }
+}

@@ -1,0 +1,94 @@
+//! Source positions.
+
+use super::{DebugInfo, Inlined};
+
+/// A line of source code.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct Location {
+    /// The path as the compiler recorded it, made absolute where that is possible.
+    pub file: String,
+    /// Counted from 1. It is 0 for code that the compiler merged from several lines.
+    pub line: u32,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Row {
+    address: u32,
+    /// A file number and a line, or `None` where a run of code ends.
+    position: Option<(u64, u32)>,
+}
+
+impl DebugInfo<'_> {
+    /// The line of the instruction at `address` in the function that starts at `function`.
+    pub(crate) fn location(&self, function: u32, address: u32) -> Option<Location> {
+        let unit = self.subprograms(function).first()?.unit;
+        let rows = self.units[unit].lines.get_or_init(|| self.rows(unit));
+        let row = rows[..rows.partition_point(|row| row.address <= address)].last()?;
+        let (file, line) = row.position?;
+        Some(Location {
+            file: self.file(unit, file)?,
+            line,
+        })
+    }
+
+    /// The line from which a function was inlined.
+    pub(crate) fn call_location(&self, inlined: &Inlined) -> Option<Location> {
+        Some(Location {
+            file: self.file(inlined.die.unit, inlined.call_file?)?,
+            line: inlined.call_line,
+        })
+    }
+
+    fn rows(&self, unit: usize) -> Vec<Row> {
+        let Some(program) = self.units[unit].raw.line_program.clone() else {
+            return Vec::new();
+        };
+        let (mut rows, mut program, mut run_start) = (Vec::<Row>::new(), program.rows(), 0);
+        while let Ok(Some((_, row))) = program.next_row() {
+            let line = row.line().map_or(0, |line| line.get() as u32);
+            let position = (!row.end_sequence()).then_some((row.file_index(), line));
+            rows.push(Row {
+                address: row.address() as u32,
+                position,
+            });
+            if row.end_sequence() {
+                let is_discarded = rows[run_start].address < 0x10;
+                rows.truncate(if is_discarded { run_start } else { rows.len() });
+                run_start = rows.len();
+            }
+        }
+        rows.sort_by_key(|row| (row.address, row.position.is_some()));
+        rows
+    }
+
+    fn file(&self, unit: usize, number: u64) -> Option<String> {
+        let raw = &self.units[unit].raw;
+        let header = raw.line_program.as_ref()?.header();
+        let file = header.file(number)?;
+        let build_folder = raw.comp_dir.and_then(|folder| folder.to_string().ok());
+        let folder = file
+            .directory(header)
+            .filter(|_| file.directory_index() != 0);
+        let parts = [
+            build_folder,
+            folder.and_then(|folder| self.text(unit, folder)),
+            self.text(unit, file.path_name()),
+        ];
+        parts.into_iter().flatten().map(str::to_owned).reduce(join)
+    }
+}
+
+/// The image may have been built on another system, so `std::path` does not apply.
+fn join(folder: String, path: String) -> String {
+    let is_absolute = path.starts_with(['/', '\\']) || path.get(1..2) == Some(":");
+    if is_absolute || folder.is_empty() {
+        return path;
+    }
+    let separator = if folder.contains('\\') { '\\' } else { '/' };
+    format!(
+        "{}{separator}{}",
+        folder.trim_end_matches(separator),
+        path.trim_start_matches("./")
+    )
+}

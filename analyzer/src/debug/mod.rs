@@ -1,0 +1,241 @@
+//! DWARF 2 to 5: source lines, inlined calls, variables and types.
+//!
+//! One pass indexes the units, and the rest is parsed when it is asked for. Records are keyed by
+//! the symbols' addresses, so those of discarded code, which linkers leave at address 0, never
+//! shadow real code there. A record that cannot be read counts as absent.
+
+mod index;
+mod lines;
+mod scopes;
+mod signature;
+mod types;
+
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
+
+use gimli::{AttributeValue, DwAt, EndianSlice, LittleEndian, UnitOffset};
+use rustc_hash::FxHashMap;
+
+pub(crate) use index::Static;
+pub use lines::Location;
+pub(crate) use scopes::{Base, Inlined, Place, Variable};
+pub(crate) use signature::Signature;
+pub(crate) use types::{Member, Shape, Type};
+
+use crate::functions::Functions;
+use crate::image::Image;
+use crate::names;
+
+type Reader<'a> = EndianSlice<'a, LittleEndian>;
+type Entry<'a> = gimli::DebuggingInformationEntry<Reader<'a>>;
+type Cache<K, V> = RefCell<FxHashMap<K, V>>;
+
+/// Links between entries are followed this far, so that a loop among them ends.
+const MOST_LINKS: usize = 16;
+
+/// A debugging information entry.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Die {
+    unit: usize,
+    offset: UnitOffset,
+}
+
+struct Unit<'a> {
+    raw: gimli::Unit<Reader<'a>>,
+    is_rust: bool,
+    /// Without types, a function that lists no parameters may still have some.
+    has_types: bool,
+    lines: OnceCell<Vec<lines::Row>>,
+}
+
+pub(crate) struct DebugInfo<'a> {
+    dwarf: gimli::Dwarf<Reader<'a>>,
+    units: Vec<Unit<'a>>,
+    index: index::Index<'a>,
+    types: Cache<Die, Option<Rc<Type<'a>>>>,
+    names: Cache<Die, Rc<str>>,
+    inlined: Cache<u32, Rc<[Inlined]>>,
+}
+
+impl<'a> DebugInfo<'a> {
+    pub(crate) fn read(image: &'a Image<'a>, functions: &Functions) -> Self {
+        let section = |id: gimli::SectionId| {
+            Ok::<_, std::convert::Infallible>(EndianSlice::new(
+                image.debug_section(id.name()),
+                LittleEndian,
+            ))
+        };
+        let Ok(mut dwarf) = gimli::Dwarf::load(section);
+        dwarf.populate_abbreviations_cache(gimli::AbbreviationsCacheStrategy::Duplicates);
+        let mut units = Vec::new();
+        let mut headers = dwarf.units();
+        while let Ok(Some(header)) = headers.next() {
+            let unit = |raw| Unit {
+                raw,
+                is_rust: false,
+                has_types: false,
+                lines: OnceCell::new(),
+            };
+            units.extend(dwarf.unit(header).map(unit));
+        }
+        let (types, names, inlined) = Default::default();
+        let mut debug = Self {
+            dwarf,
+            units,
+            index: index::Index::default(),
+            types,
+            names,
+            inlined,
+        };
+        debug.build_index(image, functions);
+        debug
+    }
+
+    /// Whether any function is described at all.
+    pub(crate) fn is_present(&self) -> bool {
+        !self.index.functions.is_empty()
+    }
+
+    /// Whether any function is described with its types.
+    pub(crate) fn has_types(&self) -> bool {
+        self.index
+            .functions
+            .values()
+            .any(|dies| self.units[dies[0].unit].has_types)
+    }
+
+    /// Whether any name contains `text`.
+    pub(crate) fn mentions(&self, text: &str) -> bool {
+        use gimli::Section;
+        memchr::memmem::find(self.dwarf.debug_str.reader().slice(), text.as_bytes()).is_some()
+    }
+
+    /// The variables with a fixed address, in order of address.
+    pub(crate) fn statics(&self) -> &[Static<'a>] {
+        &self.index.statics
+    }
+
+    /// The variables that hold `address`, each with its type.
+    pub(crate) fn statics_at(&self, address: u32) -> Vec<(&Static<'a>, Rc<Type<'a>>)> {
+        let before =
+            &self.statics()[..self.statics().partition_point(|own| own.address <= address)];
+        let start = before.last().map(|last| last.address);
+        let nearest = before
+            .iter()
+            .rev()
+            .take_while(|own| Some(own.address) == start)
+            .take(4);
+        let typed = nearest.filter_map(|own| Some((own, self.type_of(own.type_die)?)));
+        typed
+            .filter(|(own, ty)| address - own.address < ty.size)
+            .collect()
+    }
+
+    /// The entries of the function at `address`. A linker that folds equal code leaves several.
+    pub(crate) fn subprograms(&self, address: u32) -> &[Die] {
+        self.index.functions.get(&address).map_or(&[], |dies| dies)
+    }
+
+    /// The function's own name with its generic arguments, which legacy symbols lack.
+    pub(crate) fn short_name(&self, address: u32) -> Option<&'a str> {
+        self.inherited_text(*self.subprograms(address).first()?, gimli::DW_AT_name)
+    }
+
+    /// The demangled name of the function that an entry stands for.
+    pub(crate) fn name(&self, die: Die) -> Rc<str> {
+        let read = || {
+            let attributes = [
+                gimli::DW_AT_linkage_name,
+                gimli::DW_AT_MIPS_linkage_name,
+                gimli::DW_AT_name,
+            ];
+            let symbol = attributes
+                .iter()
+                .find_map(|&name| self.inherited_text(die, name));
+            names::demangle(symbol.unwrap_or("?")).into()
+        };
+        self.names
+            .borrow_mut()
+            .entry(die)
+            .or_insert_with(read)
+            .clone()
+    }
+
+    fn entry(&self, die: Die) -> Option<Entry<'a>> {
+        self.units[die.unit].raw.entry(die.offset).ok()
+    }
+
+    /// The entry that an attribute of an entry in `unit` refers to.
+    fn follow(&self, unit: usize, value: AttributeValue<Reader<'a>>) -> Option<Die> {
+        match value {
+            AttributeValue::UnitRef(offset) => Some(Die { unit, offset }),
+            AttributeValue::DebugInfoRef(target) => {
+                let after = self
+                    .units
+                    .partition_point(|unit| unit.raw.header.offset().0 <= target.0);
+                let unit = after.checked_sub(1)?;
+                Some(Die {
+                    unit,
+                    offset: target.to_unit_offset(&self.units[unit].raw.header)?,
+                })
+            }
+            _ => None,
+        }
+    }
+
+    fn link(&self, unit: usize, entry: &Entry<'a>, name: DwAt) -> Option<Die> {
+        self.follow(unit, entry.attr_value(name)?)
+    }
+
+    fn text(&self, unit: usize, value: AttributeValue<Reader<'a>>) -> Option<&'a str> {
+        str::from_utf8(
+            self.dwarf
+                .attr_string(&self.units[unit].raw, value)
+                .ok()?
+                .slice(),
+        )
+        .ok()
+    }
+
+    /// The entry, then the abstract entry and the declaration that it completes.
+    fn origins(&self, die: Die) -> impl Iterator<Item = (Die, Entry<'a>)> {
+        let next = |(die, entry): &(Die, Entry<'a>)| {
+            let links = [gimli::DW_AT_abstract_origin, gimli::DW_AT_specification];
+            let origin = links
+                .iter()
+                .find_map(|&name| self.link(die.unit, entry, name))?;
+            Some((origin, self.entry(origin)?))
+        };
+        std::iter::successors(self.entry(die).map(|entry| (die, entry)), next).take(MOST_LINKS)
+    }
+
+    fn inherited_text(&self, die: Die, name: DwAt) -> Option<&'a str> {
+        self.origins(die)
+            .find_map(|(die, entry)| self.text(die.unit, entry.attr_value(name)?))
+    }
+
+    fn inherited_type(&self, die: Die) -> Option<Die> {
+        self.origins(die)
+            .find_map(|(die, entry)| self.link(die.unit, &entry, gimli::DW_AT_type))
+    }
+
+    /// Calls `visit` on each entry below `root`, with its depth below it.
+    fn descendants(&self, root: Die, mut visit: impl FnMut(isize, &Entry<'a>)) {
+        let Ok(mut entries) = self.units[root.unit].raw.entries_raw(Some(root.offset)) else {
+            return;
+        };
+        let mut entry = Entry::null();
+        _ = entries.read_entry(&mut entry);
+        while entries.next_depth() > 0
+            && let Ok(is_entry) = entries.read_entry(&mut entry)
+        {
+            if is_entry {
+                visit(entry.depth(), &entry);
+            }
+        }
+    }
+}
+
+fn number(entry: &Entry<'_>, name: DwAt) -> Option<u32> {
+    u32::try_from(entry.attr(name)?.udata_value()?).ok()
+}

@@ -1,0 +1,282 @@
+//! The registers and the known memory at one point of a function.
+
+use std::rc::Rc;
+
+use super::value::{Origin, Term, Value, Values};
+use crate::thumb::{Arithmetic, Reg, SP};
+
+const FRAME: Value = Value::entry(SP);
+
+/// Known contents of memory: in the frame, or behind a pointer that the caller can evaluate.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Slot {
+    pub base: Value,
+    pub offset: i32,
+    pub width: u8,
+    pub value: Value,
+}
+
+impl Slot {
+    fn key(&self) -> (Value, i32) {
+        (self.base, self.offset)
+    }
+
+    pub(super) fn is_in_own_frame(&self) -> bool {
+        self.base == FRAME && self.offset < 0
+    }
+
+    /// Whether it holds a register that the function saved for its caller. No pointer leads there.
+    fn is_saved_register(&self) -> bool {
+        self.base == FRAME
+            && self.value != FRAME
+            && (Value::entry(4)..=Value::entry(14)).contains(&self.value)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct State {
+    pub registers: [Value; 15],
+    /// Sorted by base and offset. Shared between states until one of them writes.
+    slots: Rc<Vec<Slot>>,
+    /// The lowest offset in the frame to which other code may hold a pointer.
+    exposed: i32,
+    /// Whether memory outside the frame may differ from what it held on entry.
+    pub has_written: bool,
+    /// Whether some write is not among the slots.
+    pub has_unlisted_writes: bool,
+}
+
+impl State {
+    pub(super) fn on_entry() -> Self {
+        Self {
+            registers: std::array::from_fn(|register| Value::entry(register as Reg)),
+            slots: Rc::default(),
+            exposed: i32::MAX,
+            has_written: false,
+            has_unlisted_writes: false,
+        }
+    }
+
+    pub(crate) fn register(&self, register: Reg) -> Value {
+        self.registers[usize::from(register)]
+    }
+
+    /// Bytes below the entry SP.
+    pub(super) fn depth(&self, values: &Values) -> i32 {
+        values.split(self.register(SP)).1.wrapping_neg()
+    }
+
+    pub(super) fn slots(&self) -> &[Slot] {
+        &self.slots
+    }
+
+    fn position(&self, base: Value, offset: i32) -> usize {
+        self.slots
+            .partition_point(|slot| slot.key() < (base, offset))
+    }
+
+    /// The positions of the slots that overlap `length` bytes at `base + offset`.
+    fn overlapping(&self, base: Value, offset: i32, length: u32) -> std::ops::Range<usize> {
+        let start = self.position(base, offset);
+        let reaches_in = |slot: &Slot| {
+            slot.base == base && slot.offset.saturating_add(slot.width.into()) > offset
+        };
+        let before = self.slots[..start].last().is_some_and(reaches_in);
+        start - usize::from(before)..self.position(base, offset.saturating_add_unsigned(length))
+    }
+
+    /// What was last stored at exactly this place.
+    pub(crate) fn stored(&self, base: Value, offset: i32, width: u8) -> Option<Value> {
+        let slot = self.slots.get(self.position(base, offset))?;
+        // Outside the stack, an interrupt handler may have stored something else since.
+        (slot.key() == (base, offset) && slot.width == width)
+            .then(|| slot.value.stale_if(base != FRAME))
+    }
+
+    /// Whether a place without a slot may have changed since the function was entered.
+    pub(crate) fn may_have_changed(&self, base: Value, offset: i32) -> bool {
+        let is_private = base == FRAME && (0..self.exposed).contains(&offset);
+        self.has_written && !is_private || !self.overlapping(base, offset, 4).is_empty()
+    }
+
+    pub(super) fn load(&self, values: &mut Values, address: Value, width: u8) -> Value {
+        let (base, offset) = values.split(address);
+        let value = match self.stored(base, offset, width) {
+            Some(word) if width == 4 => word,
+            Some(narrow) => {
+                let mask = values.constant((1 << (8 * width)) - 1);
+                values.binary(Arithmetic::And, narrow, mask)
+            }
+            None => {
+                let unwritten = base == FRAME && offset < 0;
+                let load = values.intern(Term::Load {
+                    address: address.fresh(),
+                    width,
+                });
+                load.stale_if(unwritten || self.may_have_changed(base, offset))
+            }
+        };
+        value.stale_if(address.is_stale())
+    }
+
+    pub(super) fn store(&mut self, values: &Values, address: Value, width: u8, value: Value) {
+        const MOST_SLOTS: usize = 2048;
+        self.expose(values, value);
+        let (base, offset) = values.split(address);
+        if values.as_constant(address).is_some() {
+            return;
+        }
+        let is_listed = values.is_from_entry(base) && self.slots.len() < MOST_SLOTS;
+        if !is_listed
+            || address.is_stale()
+            || base != FRAME && !matches!(values[base], Term::Entry(_))
+        {
+            self.make_exposed_stale();
+        }
+        if base != FRAME {
+            self.has_written = true;
+            self.make_stale(|slot| slot.base != FRAME && slot.base != base);
+        }
+        if !is_listed || address.is_stale() {
+            self.has_unlisted_writes = true;
+        }
+        let replaced = self.overlapping(base, offset, width.into());
+        let slot = Slot {
+            base,
+            offset,
+            width,
+            value: value.stale_if(address.is_stale()),
+        };
+        if is_listed || !replaced.is_empty() {
+            Rc::make_mut(&mut self.slots).splice(replaced, is_listed.then_some(slot));
+        }
+    }
+
+    /// `length` bytes at `address` now hold something unknown.
+    pub(super) fn overwrite(&mut self, values: &Values, address: Value, length: u32) {
+        let (base, offset) = values.split(address);
+        let is_own = base == FRAME && offset.saturating_add_unsigned(length) <= 0;
+        if !is_own || address.is_stale() {
+            self.expose(values, address);
+            self.write_anywhere();
+        }
+        let replaced = self.overlapping(base, offset, length);
+        if !replaced.is_empty() {
+            Rc::make_mut(&mut self.slots).drain(replaced);
+        }
+    }
+
+    /// Code ran that may write wherever it holds a pointer.
+    pub(super) fn write_anywhere(&mut self) {
+        self.has_written = true;
+        self.has_unlisted_writes = true;
+        self.make_exposed_stale();
+    }
+
+    /// If `value` points into the frame, it is from now on used in ways that are not followed.
+    pub(super) fn expose(&mut self, values: &Values, value: Value) {
+        if let Some(offset) = values.frame_offset(value) {
+            self.exposed = self.exposed.min(offset);
+        }
+    }
+
+    fn make_exposed_stale(&mut self) {
+        let exposed = self.exposed;
+        self.make_stale(|slot| {
+            slot.base != FRAME || slot.offset >= exposed && !slot.is_saved_register()
+        });
+    }
+
+    fn make_stale(&mut self, affected: impl Fn(&Slot) -> bool) {
+        if self
+            .slots
+            .iter()
+            .any(|slot| !slot.value.is_stale() && affected(slot))
+        {
+            for slot in Rc::make_mut(&mut self.slots) {
+                slot.value = slot.value.stale_if(affected(slot));
+            }
+        }
+    }
+
+    /// The state that covers both `self` and `other`, where paths meet at `point`.
+    pub(super) fn merge(&self, other: &Self, values: &mut Values, point: u32) -> Self {
+        let mut merged = Self {
+            exposed: self.exposed.min(other.exposed),
+            has_written: self.has_written || other.has_written,
+            has_unlisted_writes: self.has_unlisted_writes || other.has_unlisted_writes,
+            ..self.clone()
+        };
+        for register in 0..15 {
+            let pair = [self.register(register), other.register(register)];
+            merged.registers[usize::from(register)] =
+                merged.either(values, pair, |_| Origin::Register(point, register));
+        }
+        if Rc::ptr_eq(&self.slots, &other.slots) || self.slots == other.slots {
+            return merged;
+        }
+        let mut places: Vec<Slot> = self
+            .slots
+            .iter()
+            .chain(other.slots.iter())
+            .copied()
+            .collect();
+        places.sort_by_key(Slot::key);
+        let mut slots: Vec<Slot> = Vec::with_capacity(self.slots.len());
+        for place in places.chunk_by(|a, b| a.key() == b.key()) {
+            let slot = place[0];
+            let pair = match *place {
+                [a, b] if a.width == b.width => [a.value, b.value],
+                [only] if !only.is_in_own_frame() || is_worth_keeping(values, only.value) => {
+                    let address = values.offset(only.base, only.offset);
+                    let lacking =
+                        if self.slots.get(self.position(only.base, only.offset)) == Some(&only) {
+                            other
+                        } else {
+                            self
+                        };
+                    [only.value, lacking.load(values, address, only.width)]
+                }
+                _ => {
+                    merged.has_unlisted_writes |= !slot.is_in_own_frame();
+                    continue;
+                }
+            };
+            let origin =
+                |values: &mut Values| Origin::Slot(point, values.offset(slot.base, slot.offset));
+            slots.push(Slot {
+                value: merged.either(values, pair, origin),
+                ..slot
+            });
+        }
+        merged.slots = Rc::new(slots);
+        merged
+    }
+
+    fn either(
+        &mut self,
+        values: &mut Values,
+        [a, b]: [Value; 2],
+        origin: impl FnOnce(&mut Values) -> Origin,
+    ) -> Value {
+        if a.fresh() == b.fresh() {
+            return a.stale_if(b.is_stale());
+        }
+        let origin = origin(values);
+        let merge = values.intern(Term::Merge(origin));
+        for input in [a, b] {
+            self.expose(values, input);
+            values.add_input(merge, input);
+        }
+        merge
+    }
+}
+
+/// Whether a slot that only one of two paths has written could still explain a call.
+fn is_worth_keeping(values: &Values, value: Value) -> bool {
+    match values[value] {
+        Term::Constant(constant) => constant > 0x3F,
+        Term::Merge(Origin::Slot(..)) => true,
+        _ => values.frame_offset(value).is_some(),
+    }
+}

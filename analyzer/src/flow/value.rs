@@ -1,0 +1,285 @@
+//! Values as expressions over a function's entry state. Equal expressions are the same value.
+
+use std::ops::Index;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use crate::thumb::{Arithmetic, Reg, SP};
+
+/// A [`Term`], and whether it is stale.
+///
+/// A stale value was in memory while code ran that could have overwritten it. It is still the
+/// best guess, but nothing may be concluded from it without further evidence.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Value(u32);
+
+impl Value {
+    /// What `register` held when the function was entered.
+    pub(crate) const fn entry(register: Reg) -> Self {
+        Self((register as u32) << 1)
+    }
+
+    pub(crate) fn is_stale(self) -> bool {
+        self.0 & 1 == 1
+    }
+
+    pub(crate) fn fresh(self) -> Self {
+        Self(self.0 & !1)
+    }
+
+    pub(crate) fn stale_if(self, stale: bool) -> Self {
+        Self(self.0 | u32::from(stale))
+    }
+
+    fn index(self) -> usize {
+        (self.0 >> 1) as usize
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Term {
+    Entry(Reg),
+    Constant(u32),
+    /// The first value is never a constant or another offset.
+    Offset(Value, i32),
+    Binary(Arithmetic, Value, Value),
+    /// What memory held on entry, unless the value is stale.
+    Load {
+        address: Value,
+        width: u8,
+    },
+    /// Any of [`Values::inputs`], where paths meet.
+    Merge(Origin),
+    Opaque(Origin),
+}
+
+/// Names a value by the place that makes it, so that a second visit finds the same one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Origin {
+    /// An instruction's address, and which of its results.
+    Result(u32, u32),
+    /// A call's address, and a value of the callee.
+    Call(u32, Value),
+    /// A meeting point, and a register.
+    Register(u32, Reg),
+    /// A meeting point, and the address of a slot.
+    Slot(u32, Value),
+}
+
+#[derive(Debug)]
+pub(crate) struct Values {
+    /// Each term, and whether the caller can evaluate it from the entry state.
+    terms: Vec<(Term, bool)>,
+    ids: FxHashMap<Term, Value>,
+    inputs: FxHashMap<Value, SmallVec<[Value; 4]>>,
+}
+
+impl Index<Value> for Values {
+    type Output = Term;
+
+    fn index(&self, value: Value) -> &Term {
+        &self.terms[value.index()].0
+    }
+}
+
+impl Values {
+    pub(super) fn new() -> Self {
+        let terms = (0..15)
+            .map(|register| (Term::Entry(register), true))
+            .collect();
+        Self {
+            terms,
+            ids: FxHashMap::default(),
+            inputs: FxHashMap::default(),
+        }
+    }
+
+    /// Frees what only the making of new values needs.
+    pub(super) fn finish(&mut self) {
+        self.ids = FxHashMap::default();
+        self.terms.shrink_to_fit();
+    }
+
+    pub(super) fn intern(&mut self, term: Term) -> Value {
+        let from_entry = match term {
+            Term::Entry(_) | Term::Constant(_) => true,
+            Term::Offset(base, _) => self.is_from_entry(base),
+            Term::Binary(_, a, b) => self.is_from_entry(a) && self.is_from_entry(b),
+            Term::Load { address, .. } => self.is_from_entry(address),
+            Term::Merge(_) | Term::Opaque(_) => false,
+        };
+        *self.ids.entry(term).or_insert_with(|| {
+            self.terms.push((term, from_entry));
+            Value((self.terms.len() as u32 - 1) << 1)
+        })
+    }
+
+    pub(super) fn is_from_entry(&self, value: Value) -> bool {
+        self.terms[value.index()].1
+    }
+
+    pub(super) fn constant(&mut self, constant: u32) -> Value {
+        self.intern(Term::Constant(constant))
+    }
+
+    pub(super) fn opaque(&mut self, address: u32, result: u32) -> Value {
+        self.intern(Term::Opaque(Origin::Result(address, result)))
+    }
+
+    pub(super) fn offset(&mut self, value: Value, by: i32) -> Value {
+        let (base, offset) = self.split(value);
+        let sum = match (self[base], offset.wrapping_add(by)) {
+            (Term::Constant(constant), _) => self.constant(constant.wrapping_add_signed(by)),
+            (_, 0) => base,
+            (_, offset) => self.intern(Term::Offset(base, offset)),
+        };
+        sum.stale_if(value.is_stale())
+    }
+
+    pub(super) fn binary(&mut self, op: Arithmetic, a: Value, b: Value) -> Value {
+        use Arithmetic::{Add, And, AndNot, Or, ShiftLeft, Subtract};
+        let frame = self.frame_offset(a);
+        match (op, self.as_constant(a), self.as_constant(b)) {
+            (_, Some(a), Some(b)) => self.constant(op.apply(a, b)),
+            // A stale constant may be an index by now, and a table's address must stay apart.
+            (Add, None, Some(b)) if !self.is_stale_constant(a) || b < 0x100 => {
+                self.offset(a, b.cast_signed())
+            }
+            (Add, Some(a), None) if !self.is_stale_constant(b) => self.offset(b, a.cast_signed()),
+            (Subtract, None, Some(b)) => self.offset(a, b.cast_signed().wrapping_neg()),
+            (ShiftLeft | Or, _, Some(0)) => a,
+            (AndNot, _, Some(mask)) if frame.is_some() && is_low_mask(mask) => {
+                self.aligned(a, mask)
+            }
+            (And, _, Some(mask)) if frame.is_some() && is_low_mask(!mask) => self.aligned(a, !mask),
+            (ShiftLeft, _, Some(bits @ ..32)) if let Some(pointer) = self.shifted_out(a, b) => {
+                self.aligned(pointer, (1 << bits) - 1)
+            }
+            _ => self.intern(Term::Binary(op, a, b)),
+        }
+    }
+
+    /// The pointer into the frame of which `value` is the right shift by `bits`.
+    fn shifted_out(&self, value: Value, bits: Value) -> Option<Value> {
+        let Term::Binary(Arithmetic::ShiftRight, pointer, by) = self[value] else {
+            return None;
+        };
+        (by == bits && self.frame_offset(pointer).is_some()).then_some(pointer)
+    }
+
+    /// A pointer into the frame with its low bits cleared, at the lowest place where it can land.
+    fn aligned(&mut self, pointer: Value, low_bits: u32) -> Value {
+        let offset = self.split(pointer).1;
+        self.offset(pointer, -(offset & 3) - (low_bits & !3).cast_signed())
+    }
+
+    /// Records that `merge` may be `input`.
+    pub(super) fn add_input(&mut self, merge: Value, input: Value) {
+        let inputs = self.inputs.entry(merge).or_default();
+        if input != merge && !inputs.contains(&input) {
+            inputs.push(input);
+        }
+    }
+
+    pub(crate) fn inputs(&self, merge: Value) -> &[Value] {
+        self.inputs.get(&merge.fresh()).map_or(&[], |inputs| inputs)
+    }
+
+    pub(crate) fn as_constant(&self, value: Value) -> Option<u32> {
+        match self[value] {
+            Term::Constant(constant) if !value.is_stale() => Some(constant),
+            _ => None,
+        }
+    }
+
+    fn is_stale_constant(&self, value: Value) -> bool {
+        value.is_stale() && matches!(self[value], Term::Constant(_))
+    }
+
+    /// The value as a fresh base plus a constant.
+    pub(crate) fn split(&self, value: Value) -> (Value, i32) {
+        match self[value] {
+            Term::Offset(base, offset) => (base, offset),
+            _ => (value.fresh(), 0),
+        }
+    }
+
+    /// How far above the entry SP the value points.
+    pub(crate) fn frame_offset(&self, value: Value) -> Option<i32> {
+        let (base, offset) = self.split(value);
+        (base == Value::entry(SP)).then_some(offset)
+    }
+
+    /// The number of which the value is a multiple, if it is a scaled index.
+    pub(crate) fn scale(&self, value: Value) -> Option<u32> {
+        let Term::Binary(op, a, b) = self[value] else {
+            return None;
+        };
+        match (op, self.as_constant(a), self.as_constant(b)) {
+            (Arithmetic::ShiftLeft, _, Some(bits)) => 1u32.checked_shl(bits),
+            (Arithmetic::Multiply, Some(factor), _) | (Arithmetic::Multiply, _, Some(factor)) => {
+                Some(factor.cast_signed().unsigned_abs().max(1))
+            }
+            (Arithmetic::And, _, Some(mask)) if mask < 1 << 16 => {
+                1u32.checked_shl(mask.trailing_zeros())
+            }
+            _ => None,
+        }
+    }
+
+    /// The values that are not merges and that `value` may be.
+    pub(crate) fn alternatives(&self, value: Value) -> Vec<Value> {
+        let mut found = self.closure([value], |_| SmallVec::new());
+        found.retain(|&value| !matches!(self[value], Term::Merge(_)));
+        found
+    }
+
+    /// The `roots`, and all that they are merged or computed from. Loads are not looked into.
+    pub(crate) fn ingredients(&self, roots: impl IntoIterator<Item = Value>) -> Vec<Value> {
+        self.closure(roots, |term| match term {
+            Term::Offset(base, _) => SmallVec::from_slice(&[base]),
+            Term::Binary(_, a, b) => SmallVec::from_buf([a, b]),
+            _ => SmallVec::new(),
+        })
+    }
+
+    /// The constants among the ingredients. `table + index` is kept as an offset, so those count.
+    pub(crate) fn constants_in(&self, roots: impl IntoIterator<Item = Value>) -> Vec<u32> {
+        let constant = |value| match self[value] {
+            Term::Constant(constant) => Some(constant),
+            Term::Offset(base, offset) if base != Value::entry(SP) => Some(offset.cast_unsigned()),
+            _ => None,
+        };
+        self.ingredients(roots)
+            .into_iter()
+            .filter_map(constant)
+            .collect()
+    }
+
+    fn closure(
+        &self,
+        roots: impl IntoIterator<Item = Value>,
+        parts: impl Fn(Term) -> SmallVec<[Value; 2]>,
+    ) -> Vec<Value> {
+        let mut seen = FxHashSet::default();
+        let mut found: Vec<_> = roots
+            .into_iter()
+            .filter(|&root| seen.insert(root))
+            .collect();
+        let mut next = 0;
+        while let Some(&value) = found.get(next) {
+            let more = self.inputs(value).iter().copied().chain(parts(self[value]));
+            found.extend(
+                more.map(|part| part.stale_if(value.is_stale()))
+                    .filter(|&part| seen.insert(part)),
+            );
+            next += 1;
+        }
+        found
+    }
+}
+
+fn is_low_mask(mask: u32) -> bool {
+    mask < 1 << 20 && (mask + 1).is_power_of_two()
+}

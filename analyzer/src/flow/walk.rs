@@ -1,0 +1,363 @@
+//! Follows a function's control flow until its states no longer change.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::history::{History, Stretch};
+use super::{Callee, Flow, Obstacle, Site, State, Store, Summary, Value, Values};
+use crate::ehabi::LandingPad;
+use crate::functions::{Function, FunctionId, Functions};
+use crate::image::Image;
+use crate::thumb::{self, Instruction, Op};
+
+/// Code is followed once for each depth at which it is reached, because the code after a call that
+/// never returns can belong to another path. More depths than this mean a loop that grows the stack.
+const MOST_DEPTHS: usize = 6;
+
+/// What a walk needs to know about the rest of the image.
+pub(crate) struct Surroundings<'a> {
+    pub image: &'a Image<'a>,
+    pub functions: &'a mut Functions,
+    /// The functions that have been walked so far.
+    pub flows: &'a [Option<Flow>],
+    pub landing_pads: &'a [LandingPad],
+    pub initial_sp: Option<u32>,
+}
+
+/// The targets of a function's direct branches, from one sweep over its bytes.
+///
+/// This only orders the work. The sweep may decode data, and the walk does not rely on it.
+pub(crate) fn survey(image: &Image<'_>, function: &Function) -> Vec<u32> {
+    let mut targets = Vec::new();
+    let mut address = function.address();
+    while address < function.range.end {
+        if let Some(end) = image.symbols.end_of_data(address) {
+            address = end;
+            continue;
+        }
+        let end = image.symbols.start_of_data(address).min(function.range.end);
+        let mut bytes = image.bytes_at(address);
+        while address < end {
+            let Some(instruction) = thumb::decode(bytes, address) else {
+                return targets;
+            };
+            if let Op::Branch { target, .. } | Op::Call(target) = instruction.op {
+                targets.push(target);
+            }
+            bytes = &bytes[instruction.length as usize..];
+            address += instruction.length;
+        }
+    }
+    targets
+}
+
+/// Executes the function symbolically. `targets` is the result of [`survey`].
+pub(crate) fn walk(surroundings: Surroundings<'_>, id: FunctionId, mut targets: Vec<u32>) -> Flow {
+    targets.sort_unstable();
+    let code = surroundings.functions[id].range.clone();
+    let mut walker = Walker {
+        steps_left: 200_000 + 64 * code.len(),
+        around: surroundings,
+        id,
+        code,
+        targets,
+        values: Values::new(),
+        blocks: Vec::new(),
+        block_ids: FxHashMap::default(),
+        queue: BTreeSet::new(),
+        current: usize::MAX,
+        output: Output::default(),
+        uses_fpu: false,
+        is_secure_entry: false,
+        switches_task: false,
+    };
+    walker.enter(walker.code.start, State::on_entry());
+    let mut outputs = vec![std::mem::take(&mut walker.output)];
+    while let Some((_, block)) = walker.queue.pop_first() {
+        walker.run(block);
+    }
+    outputs.extend(walker.blocks.drain(..).map(|block| block.output));
+    walker.finish(outputs)
+}
+
+/// What the latest pass over a block found.
+#[derive(Default)]
+pub(super) struct Output {
+    pub deepest: i32,
+    pub sites: Vec<Site>,
+    pub obstacles: Vec<(u32, Obstacle)>,
+    pub stores: Vec<Store>,
+    /// Values that leave the function's sight.
+    pub published: Vec<Value>,
+    pub exits: Vec<State>,
+    pub stretch: Option<Stretch>,
+}
+
+struct Block {
+    address: u32,
+    state: State,
+    /// The only edge that leads here, as long as there is just one: a block, and a count within it.
+    only_edge: Option<(usize, u32)>,
+    output: Output,
+}
+
+pub(super) struct Walker<'a> {
+    pub around: Surroundings<'a>,
+    pub id: FunctionId,
+    pub code: std::ops::Range<u32>,
+    pub values: Values,
+    pub output: Output,
+    pub uses_fpu: bool,
+    pub is_secure_entry: bool,
+    /// Whether the function sets the process stack pointer.
+    pub switches_task: bool,
+    targets: Vec<u32>,
+    blocks: Vec<Block>,
+    block_ids: FxHashMap<u32, SmallVec<[usize; 2]>>,
+    /// Lowest address first, which is close to the order in which the code runs.
+    queue: BTreeSet<(u32, usize)>,
+    current: usize,
+    steps_left: usize,
+}
+
+impl Walker<'_> {
+    pub(super) fn function(&self) -> &Function {
+        &self.around.functions[self.id]
+    }
+
+    pub(super) fn obstacle(&mut self, address: u32, obstacle: Obstacle) {
+        self.output.obstacles.push((address, obstacle));
+    }
+
+    fn enter(&mut self, address: u32, state: State) {
+        self.edge(address, address, state);
+    }
+
+    /// Continues at `to` in `state`, coming from the instruction at `from`.
+    pub(super) fn edge(&mut self, from: u32, to: u32, state: State) {
+        self.add_edge(Some((self.current, from)), to, state);
+    }
+
+    /// The same, where one instruction may lead to `to` in several states.
+    pub(super) fn shared_edge(&mut self, to: u32, state: State) {
+        self.add_edge(None, to, state);
+    }
+
+    fn add_edge(&mut self, edge: Option<(usize, u32)>, to: u32, state: State) {
+        let depth = state.depth(&self.values);
+        let ids = self.block_ids.entry(to).or_default();
+        let known = ids
+            .iter()
+            .find(|&&id| self.blocks[id].state.depth(&self.values) == depth);
+        let Some(&id) = known else {
+            if ids.len() == MOST_DEPTHS {
+                return self.obstacle(to, Obstacle::DynamicFrame);
+            }
+            ids.push(self.blocks.len());
+            self.queue.insert((to, self.blocks.len()));
+            let output = Output::default();
+            return self.blocks.push(Block {
+                address: to,
+                state,
+                only_edge: edge,
+                output,
+            });
+        };
+        let block = &mut self.blocks[id];
+        let state = if edge.is_some() && block.only_edge == edge {
+            state
+        } else {
+            block.only_edge = None;
+            block.state.merge(&state, &mut self.values, id as u32)
+        };
+        if state != block.state {
+            block.state = state;
+            self.queue.insert((to, id));
+        }
+    }
+
+    fn run(&mut self, block: usize) {
+        self.current = block;
+        let (mut address, mut state) =
+            (self.blocks[block].address, self.blocks[block].state.clone());
+        let stretch = Stretch {
+            code: address..address,
+            on_entry: state.registers,
+            writes: Vec::new(),
+            accesses: Vec::new(),
+        };
+        self.output = Output {
+            stretch: Some(stretch),
+            ..Output::default()
+        };
+        let next_target = self
+            .targets
+            .get(self.targets.partition_point(|&target| target <= address));
+        let data = self.around.image.symbols.start_of_data(address);
+        let end = next_target
+            .map_or(data, |&target| target.min(data))
+            .min(self.code.end);
+        while let Some(instruction) = self.fetch(address) {
+            if let Op::IfThen(pattern) = instruction.op {
+                self.if_then(address, pattern, state);
+                break;
+            }
+            let Some(next) = self.step(address, instruction, &mut state) else {
+                break;
+            };
+            let may_stop = matches!(
+                instruction.op,
+                Op::Call(_) | Op::CallRegister(_) | Op::Breakpoint | Op::SupervisorCall(_)
+            );
+            if next >= end || !self.code.contains(&address) || self.starts_function(next) {
+                self.fall_into(address, next, may_stop, state);
+                break;
+            }
+            address = next;
+        }
+        self.blocks[block].output = std::mem::take(&mut self.output);
+    }
+
+    pub(super) fn fetch(&mut self, address: u32) -> Option<Instruction> {
+        let Some(steps_left) = self.steps_left.checked_sub(1) else {
+            self.obstacle(self.code.start, Obstacle::TooComplex);
+            return None;
+        };
+        self.steps_left = steps_left;
+        let instruction = thumb::decode(self.around.image.bytes_at(address), address);
+        if instruction.is_none() {
+            self.obstacle(address, Obstacle::MissingCode);
+        }
+        instruction
+    }
+
+    /// Executes one instruction, and returns the address of the next if execution goes on there.
+    fn step(&mut self, address: u32, instruction: Instruction, state: &mut State) -> Option<u32> {
+        let before = state.registers;
+        let next = self.execute(address, instruction, state);
+        self.output.deepest = self.output.deepest.max(state.depth(&self.values));
+        if let Some(stretch) = &mut self.output.stretch {
+            let end = address + instruction.length;
+            stretch.code.end = stretch.code.end.max(end);
+            let changes = (0..)
+                .zip(before.iter().zip(state.registers))
+                .filter(|(_, (old, new))| *old != new);
+            stretch
+                .writes
+                .extend(changes.map(|(register, (_, new))| (end, register, new)));
+        }
+        next
+    }
+
+    /// Runs an IT block once with its condition true and once with it false, so that
+    /// `addeq sp, #8; popeq {pc}` stay together. New flags make the condition unknown again.
+    fn if_then(&mut self, address: u32, pattern: u8, state: State) {
+        const ALWAYS: u8 = 0b1110;
+        let mut runs = vec![(
+            address + 2,
+            pattern,
+            (pattern >> 4 == ALWAYS).then_some(false),
+            state,
+        )];
+        while let Some((at, pattern, low_bit_that_holds, mut state)) = runs.pop() {
+            if pattern & 0xF == 0 {
+                if self.around.image.symbols.end_of_data(at).is_none() && !self.starts_function(at)
+                {
+                    self.shared_edge(at, state);
+                } else {
+                    self.fall_into(address, at, false, state);
+                }
+                continue;
+            }
+            let Some(holds) = low_bit_that_holds else {
+                runs.push((at, pattern, Some(false), state.clone()));
+                runs.push((at, pattern, Some(true), state));
+                continue;
+            };
+            let Some(instruction) = self.fetch(at) else {
+                continue;
+            };
+            let rest = pattern & 0xE0 | pattern << 1 & 0x1F;
+            if holds != (pattern & 0x10 != 0) {
+                runs.push((at + instruction.length, rest, Some(holds), state));
+            } else if let Some(next) = self.step(at, instruction, &mut state) {
+                runs.push((
+                    next,
+                    rest,
+                    (!instruction.sets_flags).then_some(holds),
+                    state,
+                ));
+            }
+        }
+    }
+
+    pub(super) fn starts_function(&self, address: u32) -> bool {
+        address != self.code.start && self.around.functions.is_declared(address)
+    }
+
+    /// Execution runs off the instruction at `from` into `next`. `may_stop` is for a call or a
+    /// trap: if no code of this function follows it, the compiler knew that it does not return.
+    fn fall_into(&mut self, from: u32, next: u32, may_stop: bool, state: State) {
+        let image = self.around.image;
+        let is_code = image.symbols.end_of_data(next).is_none() && !image.bytes_at(next).is_empty();
+        let leaves = next == self.code.end && self.function().has_size;
+        if is_code && !(may_stop && leaves) {
+            // Padding after a call that never returns must not lead into the next function.
+            let is_padding = leaves
+                && image
+                    .read(from, 2)
+                    .is_some_and(|code| matches!(code, 0xBF00 | 0x46C0));
+            if !is_padding || self.output.sites.is_empty() {
+                self.branch(from, next, state);
+            }
+        }
+    }
+
+    fn finish(mut self, outputs: Vec<Output>) -> Flow {
+        let mut all = Output::default();
+        let mut history = History::default();
+        for mut output in outputs {
+            all.deepest = all.deepest.max(output.deepest);
+            all.sites.append(&mut output.sites);
+            all.obstacles.append(&mut output.obstacles);
+            all.stores.append(&mut output.stores);
+            all.published.append(&mut output.published);
+            all.exits.append(&mut output.exits);
+            history.stretches.extend(output.stretch);
+        }
+        history.stretches.sort_by_key(|stretch| stretch.code.start);
+        all.sites.sort_by_key(|site| site.address);
+        all.obstacles.sort_unstable();
+        all.obstacles.dedup();
+        let targets = all.sites.iter().filter_map(|site| match site.callee {
+            Callee::Computed(target) => Some(site.arguments().iter().copied().chain([target])),
+            Callee::Known(_) => None,
+        });
+        let targets = targets.flatten();
+        let written_through = all.stores.iter().map(|store| store.address);
+        let used = self.values.ingredients(
+            all.published
+                .iter()
+                .copied()
+                .chain(targets)
+                .chain(written_through),
+        );
+        let follows_abi = all.deepest > 0 && !self.function().is_outlined();
+        let summary = Summary::new(&mut self.values, &all, &used, follows_abi);
+        self.values.finish();
+        Flow {
+            frame: all.deepest.unsigned_abs(),
+            published: self.values.constants_in(all.published),
+            values: self.values,
+            sites: all.sites,
+            obstacles: all.obstacles,
+            stores: all.stores,
+            summary,
+            history,
+            uses_fpu: self.uses_fpu,
+            is_secure_entry: self.is_secure_entry,
+        }
+    }
+}

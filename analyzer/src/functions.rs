@@ -1,0 +1,192 @@
+//! The functions of an image. A function is an address: all symbols there are its names.
+
+use std::ops::{Index, Range};
+
+use rustc_hash::FxHashMap;
+
+use crate::image::{Image, SymbolKind};
+use crate::names::{self, Pattern};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct FunctionId(u32);
+
+impl FunctionId {
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Name {
+    pub symbol: String,
+    pub demangled: String,
+}
+
+#[derive(Debug)]
+pub(crate) struct Function {
+    /// For a symbol without a size, up to the next function.
+    pub range: Range<u32>,
+    pub has_size: bool,
+    /// Never empty. The first is the one to show.
+    pub names: Vec<Name>,
+}
+
+impl Function {
+    pub(crate) fn address(&self) -> u32 {
+        self.range.start
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        &self.names[0].demangled
+    }
+
+    pub(crate) fn any_name(&self, test: impl Fn(&str) -> bool) -> bool {
+        self.names.iter().any(|name| test(&name.demangled))
+    }
+
+    /// Whether it, or the function that it is a copy of, has one of these names.
+    pub(crate) fn is_one_of(&self, wanted: &[&str]) -> bool {
+        self.any_name(|name| wanted.contains(&names::without_clone_suffix(name)))
+    }
+
+    pub(crate) fn matches(&self, pattern: &Pattern) -> bool {
+        self.any_name(|name| pattern.matches(name))
+    }
+
+    pub(crate) fn is_rust(&self) -> bool {
+        self.names.iter().any(|name| names::is_rust(&name.symbol))
+    }
+
+    /// Whether it is a fragment that LLVM cut out of several functions. It follows no ABI.
+    pub(crate) fn is_outlined(&self) -> bool {
+        self.name().starts_with("OUTLINED_FUNCTION")
+    }
+
+    /// Whether the linker made it, to reach a function that is too far away for a branch.
+    pub(crate) fn is_thunk(&self) -> bool {
+        self.name().starts_with("__")
+            && (self.name().contains("Thunk_") || self.name().ends_with("_veneer"))
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Functions {
+    /// Those with a function symbol by address, then the others in order of discovery.
+    list: Vec<Function>,
+    with_symbol: usize,
+    by_address: FxHashMap<u32, FunctionId>,
+}
+
+impl Functions {
+    pub(crate) fn from_symbols(image: &Image<'_>) -> Self {
+        let symbols: Vec<_> = image.symbols.of_kind(SymbolKind::Function).collect();
+        let mut groups = symbols.chunk_by(|a, b| a.address == b.address).peekable();
+        let mut list = Vec::new();
+        while let Some(group) = groups.next() {
+            let start = group[0].address;
+            let size = group.iter().map(|symbol| symbol.size).max().unwrap_or(0);
+            let next = groups.peek().map_or(u32::MAX, |next| next[0].address);
+            let end = if size > 0 {
+                start.saturating_add(size)
+            } else {
+                next
+            };
+            let mut group = group.to_vec();
+            // The linker script's aliases have no size, and a weak name is only a stand-in.
+            group.sort_by_key(|symbol| {
+                (
+                    symbol.weak,
+                    symbol.size == 0,
+                    !symbol.name.starts_with("Default"),
+                )
+            });
+            list.push(Function {
+                range: start..end.min(end_of_section(image, start)),
+                has_size: size > 0,
+                names: group.iter().map(|symbol| name(symbol.name)).collect(),
+            });
+        }
+        let ids = (0..).map(FunctionId);
+        let by_address = list.iter().map(Function::address).zip(ids).collect();
+        Self {
+            with_symbol: list.len(),
+            list,
+            by_address,
+        }
+    }
+
+    /// The function at `address`, which is added if no symbol declares one.
+    pub(crate) fn discover(&mut self, image: &Image<'_>, address: u32) -> FunctionId {
+        if let Some(known) = self.at(address) {
+            return known;
+        }
+        let next = self.list[..self.with_symbol].partition_point(|f| f.address() < address);
+        let end = self.list[next..self.with_symbol]
+            .first()
+            .map_or(u32::MAX, Function::address);
+        let label = image
+            .symbols
+            .at(address)
+            .chain(image.symbols.at(address | 1))
+            .next();
+        let label = label.map_or_else(|| format!("{address:#010x}"), |label| label.name.to_owned());
+        let id = FunctionId(self.list.len() as u32);
+        self.list.push(Function {
+            range: address..end.min(end_of_section(image, address)),
+            has_size: false,
+            names: vec![name(&label)],
+        });
+        self.by_address.insert(address, id);
+        id
+    }
+
+    pub(crate) fn at(&self, address: u32) -> Option<FunctionId> {
+        self.by_address.get(&address).copied()
+    }
+
+    /// The function that a word points to. Thumb function pointers are odd.
+    pub(crate) fn pointed_to(&self, word: u32) -> Option<FunctionId> {
+        (word & 1 == 1).then(|| self.at(word - 1)).flatten()
+    }
+
+    /// Whether a function symbol starts at `address`.
+    pub(crate) fn is_declared(&self, address: u32) -> bool {
+        self.at(address)
+            .is_some_and(|id| id.index() < self.with_symbol)
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.list.len()
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (FunctionId, &Function)> {
+        (0..).map(FunctionId).zip(&self.list)
+    }
+
+    /// The functions that pass `test`.
+    pub(crate) fn select(&self, test: impl Fn(&Function) -> bool) -> Vec<FunctionId> {
+        self.iter()
+            .filter(|(_, function)| test(function))
+            .map(|(id, _)| id)
+            .collect()
+    }
+}
+
+impl Index<FunctionId> for Functions {
+    type Output = Function;
+
+    fn index(&self, id: FunctionId) -> &Function {
+        &self.list[id.index()]
+    }
+}
+
+fn name(symbol: &str) -> Name {
+    Name {
+        symbol: symbol.to_owned(),
+        demangled: names::demangle(symbol),
+    }
+}
+
+fn end_of_section(image: &Image<'_>, address: u32) -> u32 {
+    address + image.bytes_at(address).len() as u32
+}

@@ -1,0 +1,187 @@
+//! Decides where one indirect call goes, in the current chain of calls.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::context::Chain;
+use super::{Note, Rules, format_args};
+use crate::Evidence;
+use crate::flow::Value;
+use crate::functions::FunctionId;
+use crate::pointers::{Answer, Candidates, Cause, Hint, Origin, Path, Pointers, Trust, Unknown};
+use crate::program::Program;
+
+#[derive(Debug, Default, Clone)]
+pub(crate) struct Resolution {
+    /// Each with the argument of `format_args!` that it is called for, if any.
+    pub targets: Vec<(FunctionId, Option<u16>)>,
+    pub evidence: Vec<Evidence>,
+    pub notes: Vec<Note>,
+    /// What an annotation says that code outside the image takes.
+    pub external_stack: Option<u32>,
+}
+
+impl Resolution {
+    /// Whether `targets` holds every function that the call can reach.
+    pub(crate) fn is_complete(&self) -> bool {
+        !self
+            .notes
+            .iter()
+            .any(|note| matches!(note, Note::Outside(_) | Note::Unresolved))
+    }
+
+    pub(super) fn absorb(&mut self, other: &Self) {
+        self.targets
+            .extend(other.targets.iter().map(|&(target, _)| (target, None)));
+        self.evidence.extend(&other.evidence);
+        self.notes.extend(&other.notes);
+        self.tidy();
+    }
+
+    fn tidy(&mut self) {
+        self.targets.sort_unstable();
+        self.targets.dedup();
+        self.evidence.sort_unstable();
+        self.evidence.dedup();
+        self.notes.sort_unstable();
+        self.notes.dedup();
+    }
+}
+
+pub(super) struct Resolver<'a> {
+    program: &'a Program<'a>,
+    pointers: &'a Pointers<'a>,
+    rules: &'a Rules,
+    candidates: FxHashMap<Unknown, Rc<Candidates>>,
+    in_write: FxHashMap<Origin, bool>,
+}
+
+impl<'a> Resolver<'a> {
+    pub(super) fn new(
+        program: &'a Program<'a>,
+        pointers: &'a Pointers<'a>,
+        rules: &'a Rules,
+    ) -> Self {
+        Self {
+            program,
+            pointers,
+            rules,
+            candidates: FxHashMap::default(),
+            in_write: FxHashMap::default(),
+        }
+    }
+
+    /// `origin` is a call to `target` in the innermost function of the chain.
+    pub(super) fn resolve(
+        &mut self,
+        chain: &mut Chain<'_>,
+        origin: Origin,
+        target: Value,
+    ) -> Resolution {
+        let mut resolution = Resolution::default();
+        let in_write = *self
+            .in_write
+            .entry(origin)
+            .or_insert_with(|| format_args::is_in_write(self.program, origin));
+        if let Some(arguments) = in_write
+            .then(|| format_args::formatters(self.program, chain, origin, target))
+            .flatten()
+        {
+            for (element, mut answer) in arguments {
+                answer
+                    .unknowns
+                    .iter_mut()
+                    .for_each(|unknown| unknown.hints = vec![Hint::Formatter]);
+                self.add(&mut resolution, origin, &answer, Some(element));
+            }
+        } else {
+            let trace = chain.trace(origin, target, &Path::direct(Trust::Fresh));
+            let mut answer = chain.complete(&trace);
+            self.share_hints(&mut answer, in_write);
+            self.add(&mut resolution, origin, &answer, None);
+        }
+        resolution.tidy();
+        resolution
+    }
+
+    /// One call has one type. What is known of it on one path holds for the others.
+    fn share_hints(&self, answer: &mut Answer, in_write: bool) {
+        let is_writer = |&(word, _): &(u32, Evidence)| {
+            self.program
+                .functions
+                .pointed_to(word)
+                .is_some_and(|id| self.program.functions[id].any_name(crate::names::is_writer))
+        };
+        let calls_writer = in_write || answer.words.iter().any(is_writer);
+        let shared: Vec<_> = answer
+            .unknowns
+            .iter()
+            .flat_map(|unknown| unknown.hints.clone())
+            .collect();
+        for unknown in answer
+            .unknowns
+            .iter_mut()
+            .filter(|unknown| unknown.hints.is_empty())
+        {
+            unknown.hints = match unknown.slot.filter(|_| calls_writer) {
+                Some(slot) => vec![Hint::Method {
+                    of: "core::fmt::Write".into(),
+                    slot,
+                }],
+                None => shared.clone(),
+            };
+        }
+    }
+
+    fn add(
+        &mut self,
+        resolution: &mut Resolution,
+        origin: Origin,
+        answer: &Answer,
+        element: Option<u16>,
+    ) {
+        for &(word, evidence) in &answer.words {
+            resolution.targets.extend(
+                self.program
+                    .functions
+                    .pointed_to(word)
+                    .map(|target| (target, element)),
+            );
+            resolution.evidence.push(evidence);
+        }
+        if answer.unknowns.is_empty() {
+            return;
+        }
+        let address = self.program.flow(origin.function).sites[origin.site].address;
+        let rules = self.rules.for_call(self.program, origin.function, address);
+        for rule in &rules {
+            resolution
+                .targets
+                .extend(rule.targets.iter().map(|&target| (target, element)));
+            resolution.external_stack = resolution.external_stack.max(rule.external_stack);
+            resolution.evidence.push(Evidence::Annotation);
+            resolution.notes.push(Note::Annotation(rule.annotation));
+        }
+        for unknown in answer.unknowns.iter().filter(|_| rules.is_empty()) {
+            if let Cause::Outside(address) = unknown.cause {
+                resolution.notes.push(Note::Outside(address));
+                continue;
+            }
+            let find = || Rc::new(self.pointers.candidates(unknown));
+            let candidates = self.candidates.entry(unknown.clone()).or_insert_with(find);
+            resolution
+                .targets
+                .extend(candidates.functions.iter().map(|&target| (target, element)));
+            resolution.evidence.extend(&candidates.evidence);
+            if candidates.functions.is_empty() && answer.words.is_empty() {
+                let is_typed = !unknown.hints.is_empty() && unknown.cause != Cause::Parameter;
+                resolution.notes.push(if is_typed {
+                    Note::NoTarget
+                } else {
+                    Note::Unresolved
+                });
+            }
+        }
+    }
+}

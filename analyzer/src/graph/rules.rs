@@ -1,0 +1,236 @@
+//! The user's annotations and the built-in models, bound to the functions that they name.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::models::MODELS;
+use super::{Model, Note};
+use crate::annotations::matching;
+use crate::functions::FunctionId;
+use crate::program::Program;
+use crate::{Annotation, Pattern};
+
+/// How often a function may be on the stack at once.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Limit {
+    pub depth: u32,
+    pub note: Note,
+    /// Whether it also limits the cycles that pass through functions that no model names.
+    pub covers_any_cycle: bool,
+}
+
+/// The sites that an annotation names: whole functions, and the code inlined from others.
+#[derive(Debug)]
+struct Callers {
+    functions: FxHashSet<FunctionId>,
+    pattern: Pattern,
+}
+
+#[derive(Debug)]
+pub(super) struct CallRule {
+    pub annotation: usize,
+    callers: Callers,
+    pub targets: Vec<FunctionId>,
+    pub external_stack: Option<u32>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Rules {
+    pub(super) limits: FxHashMap<FunctionId, Limit>,
+    /// The functions that a model's recursion passes through.
+    pub(super) in_models: FxHashSet<FunctionId>,
+    /// An annotation's index, and its bytes.
+    pub(super) stacks: FxHashMap<FunctionId, (usize, u32)>,
+    pub(super) frames: FxHashMap<FunctionId, (usize, u32)>,
+    calls: Vec<CallRule>,
+    never: FxHashMap<FunctionId, Vec<(usize, Option<Callers>)>>,
+    /// Each pattern that selects nothing, with the index of its annotation.
+    pub unmatched: Vec<(usize, Pattern)>,
+}
+
+impl Rules {
+    pub(crate) fn new(program: &Program<'_>, annotations: &[Annotation]) -> Self {
+        let mut rules = Self::default();
+        MODELS
+            .iter()
+            .for_each(|model| rules.add_model(program, model));
+        for (index, annotation) in annotations.iter().enumerate() {
+            rules.add(program, index, annotation);
+        }
+        rules
+    }
+
+    fn add_model(&mut self, program: &Program<'_>, model: &'static Model) {
+        let all = |patterns: &[&str]| -> Vec<_> {
+            // A model names a library's function in full. `app::qsort` is not newlib's.
+            let patterns: Vec<_> = patterns.iter().map(|&text| Pattern::new(text)).collect();
+            program.functions.select(|function| {
+                function.any_name(|name| patterns.iter().any(|own| own.matches_in_full(name)))
+            })
+        };
+        let covers_any_cycle = model.through == ["*"];
+        let limit = Limit {
+            depth: model.depth,
+            note: Note::Model(model),
+            covers_any_cycle,
+        };
+        let functions = if covers_any_cycle {
+            panic_handlers(program, all(model.functions))
+        } else {
+            all(model.functions)
+        };
+        if !functions.is_empty() && !covers_any_cycle {
+            self.in_models.extend(all(model.through));
+        }
+        self.limits
+            .extend(functions.into_iter().map(|function| (function, limit)));
+    }
+
+    fn add(&mut self, program: &Program<'_>, index: usize, annotation: &Annotation) {
+        match annotation {
+            Annotation::Recursion { function, depth } => {
+                let limit = Limit {
+                    depth: *depth,
+                    note: Note::Annotation(index),
+                    covers_any_cycle: true,
+                };
+                let functions = self.select(program, index, function);
+                self.limits
+                    .extend(functions.into_iter().map(|function| (function, limit)));
+            }
+            Annotation::Stack { function, bytes } => {
+                let functions = self.select(program, index, function);
+                self.stacks.extend(
+                    functions
+                        .into_iter()
+                        .map(|function| (function, (index, *bytes))),
+                );
+            }
+            Annotation::Frame { function, bytes } => {
+                let functions = self.select(program, index, function);
+                self.frames.extend(
+                    functions
+                        .into_iter()
+                        .map(|function| (function, (index, *bytes))),
+                );
+            }
+            Annotation::Call {
+                caller,
+                targets,
+                external_stack,
+            } => {
+                let callers = self.callers(program, index, caller);
+                let targets = targets
+                    .iter()
+                    .flat_map(|target| self.select(program, index, target))
+                    .collect();
+                self.calls.push(CallRule {
+                    annotation: index,
+                    callers,
+                    targets,
+                    external_stack: *external_stack,
+                });
+            }
+            Annotation::Never { caller, callee } => {
+                for callee in self.select(program, index, callee) {
+                    let callers = caller
+                        .as_ref()
+                        .map(|caller| self.callers(program, index, caller));
+                    self.never.entry(callee).or_default().push((index, callers));
+                }
+            }
+            Annotation::Root { .. } | Annotation::SystemLimit(_) => {}
+        }
+        self.unmatched.dedup();
+    }
+
+    fn select(
+        &mut self,
+        program: &Program<'_>,
+        index: usize,
+        pattern: &Pattern,
+    ) -> Vec<FunctionId> {
+        let functions = matching(&program.functions, pattern);
+        self.unmatched
+            .extend(functions.is_empty().then(|| (index, pattern.clone())));
+        functions
+    }
+
+    fn callers(&mut self, program: &Program<'_>, index: usize, pattern: &Pattern) -> Callers {
+        let callers = Callers {
+            functions: matching(&program.functions, pattern).into_iter().collect(),
+            pattern: pattern.clone(),
+        };
+        let has_site = |(id, flow): (_, &crate::flow::Flow)| {
+            flow.sites
+                .iter()
+                .any(|site| callers.contains(program, id, site.address))
+        };
+        let is_unmatched = callers.functions.is_empty() && !program.flows().any(has_site);
+        self.unmatched
+            .extend(is_unmatched.then(|| (index, pattern.clone())));
+        callers
+    }
+
+    /// The annotations that give the targets of the indirect call at `address`.
+    pub(super) fn for_call(
+        &self,
+        program: &Program<'_>,
+        function: FunctionId,
+        address: u32,
+    ) -> Vec<&CallRule> {
+        self.calls
+            .iter()
+            .filter(|rule| rule.callers.contains(program, function, address))
+            .collect()
+    }
+
+    /// The annotation that rules out this call, if any.
+    pub(super) fn forbidding(
+        &self,
+        program: &Program<'_>,
+        caller: FunctionId,
+        address: u32,
+        callee: FunctionId,
+    ) -> Option<usize> {
+        let applies = |callers: &Option<Callers>| {
+            callers
+                .as_ref()
+                .is_none_or(|callers| callers.contains(program, caller, address))
+        };
+        self.never
+            .get(&callee)?
+            .iter()
+            .find(|(_, callers)| applies(callers))
+            .map(|rule| rule.0)
+    }
+}
+
+impl Callers {
+    fn contains(&self, program: &Program<'_>, function: FunctionId, address: u32) -> bool {
+        let inlined = || {
+            program
+                .debug
+                .inlined_names(program.functions[function].address(), address)
+        };
+        self.functions.contains(&function)
+            || inlined().iter().any(|name| self.pattern.matches(name))
+    }
+}
+
+/// With link-time optimisation the handler may be inlined into the functions that start a panic.
+fn panic_handlers(program: &Program<'_>, handlers: Vec<FunctionId>) -> Vec<FunctionId> {
+    let starts_panic = |name: &str| {
+        [
+            "core::panicking::panic_fmt",
+            "core::panicking::panic_nounwind_fmt",
+        ]
+        .contains(&name)
+    };
+    if handlers.is_empty() {
+        program
+            .functions
+            .select(|function| function.any_name(starts_panic))
+    } else {
+        handlers
+    }
+}

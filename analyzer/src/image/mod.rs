@@ -1,0 +1,190 @@
+//! A linked Cortex-M ELF file: its memory contents and its symbols (AAELF32).
+
+mod format;
+mod symbols;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use object::elf::{self, FileHeader32};
+use object::read::elf::{ElfFile, SectionHeader};
+use object::{LittleEndian, Object, ObjectSection};
+
+pub use format::Architecture;
+pub(crate) use symbols::{Symbol, SymbolKind, Symbols};
+
+use crate::ImageError;
+
+type Elf<'data> = ElfFile<'data, FileHeader32<LittleEndian>>;
+
+/// The address of the code that a Thumb function pointer refers to.
+pub(crate) fn code_address(pointer: u32) -> u32 {
+    pointer & !1
+}
+
+/// A section that occupies memory on the device.
+#[derive(Debug)]
+pub(crate) struct Section<'data> {
+    pub name: &'data str,
+    pub range: Range<u32>,
+    /// Empty for sections without initial contents, such as `.bss`.
+    pub bytes: &'data [u8],
+    pub writable: bool,
+    pub executable: bool,
+}
+
+/// A parsed firmware image. It borrows the bytes of the file.
+#[derive(Debug)]
+pub struct Image<'data> {
+    architecture: Architecture,
+    pub(crate) entry: u32,
+    /// Sorted by address.
+    pub(crate) sections: Vec<Section<'data>>,
+    pub(crate) symbols: Symbols<'data>,
+    debug_sections: Vec<(String, Cow<'data, [u8]>)>,
+}
+
+impl<'data> Image<'data> {
+    /// Reads the contents of an ELF file.
+    ///
+    /// # Errors
+    /// If the bytes are not a linked Cortex-M image with symbols.
+    pub fn parse(bytes: &'data [u8]) -> Result<Self, ImageError> {
+        format::check_header(bytes)?;
+        let elf = Elf::parse(bytes).map_err(damaged)?;
+        let image = Self {
+            architecture: format::architecture(&elf)?,
+            entry: code_address(elf.entry() as u32),
+            sections: memory_sections(&elf)?,
+            symbols: Symbols::read(&elf)?,
+            debug_sections: debug_sections(&elf),
+        };
+        let has_code = |section: &Section| section.executable && !section.bytes.is_empty();
+        if !image.sections.iter().any(has_code) {
+            return Err(ImageError::NoCode);
+        }
+        if image.symbols.of_kind(SymbolKind::Function).next().is_none() {
+            return Err(ImageError::NoSymbols);
+        }
+        Ok(image)
+    }
+
+    /// The architecture that the image was built for.
+    pub fn architecture(&self) -> Architecture {
+        self.architecture
+    }
+
+    pub(crate) fn section_at(&self, address: u32) -> Option<&Section<'data>> {
+        let after = self
+            .sections
+            .partition_point(|section| section.range.start <= address);
+        self.sections[..after]
+            .iter()
+            .rev()
+            .find(|section| section.range.contains(&address))
+    }
+
+    pub(crate) fn section_named(&self, name: &str) -> Option<&Section<'data>> {
+        self.sections.iter().find(|section| section.name == name)
+    }
+
+    /// The initial contents of memory, from `address` to the end of its section.
+    pub(crate) fn bytes_at(&self, address: u32) -> &'data [u8] {
+        self.section_at(address)
+            .and_then(|section| {
+                section
+                    .bytes
+                    .get((address - section.range.start) as usize..)
+            })
+            .unwrap_or_default()
+    }
+
+    /// The initial value of the `width` bytes at `address`.
+    pub(crate) fn read(&self, address: u32, width: u8) -> Option<u32> {
+        let bytes = self.bytes_at(address).get(..usize::from(width))?;
+        Some(
+            bytes
+                .iter()
+                .rev()
+                .fold(0, |word, &byte| word << 8 | u32::from(byte)),
+        )
+    }
+
+    pub(crate) fn word(&self, address: u32) -> Option<u32> {
+        self.read(address, 4)
+    }
+
+    /// Whether the program never changes the memory at `address`.
+    pub(crate) fn is_constant(&self, address: u32) -> bool {
+        self.section_at(address).is_some_and(Section::is_constant)
+    }
+
+    /// The NUL-terminated text at `address`.
+    pub(crate) fn text_at(&self, address: u32) -> Option<Cow<'data, str>> {
+        let text = std::ffi::CStr::from_bytes_until_nul(self.bytes_at(address)).ok()?;
+        Some(text.to_string_lossy())
+    }
+
+    pub(crate) fn debug_section(&self, name: &str) -> &[u8] {
+        let found = self.debug_sections.iter().find(|(own, _)| own == name);
+        found.map_or(&[], |(_, bytes)| bytes)
+    }
+}
+
+impl Section<'_> {
+    pub(crate) fn is_constant(&self) -> bool {
+        // The constructor tables are marked writable for a dynamic linker, which firmware lacks.
+        // GNU ld passes that mark on to a `.text` that a script has gathered them into.
+        const READ_ONLY: [&str; 6] = [
+            ".text",
+            ".rodata",
+            ".init_array",
+            ".preinit_array",
+            ".fini_array",
+            ".data.rel.ro",
+        ];
+        !self.bytes.is_empty() && (!self.writable || READ_ONLY.contains(&self.name))
+    }
+}
+
+fn damaged(error: object::Error) -> ImageError {
+    ImageError::Damaged(error.to_string().to_lowercase())
+}
+
+fn memory_sections<'data>(elf: &Elf<'data>) -> Result<Vec<Section<'data>>, ImageError> {
+    let mut sections = Vec::new();
+    for section in elf.sections() {
+        let header = section.elf_section_header();
+        let flags = header.sh_flags(LittleEndian);
+        let (start, size) = (header.sh_addr(LittleEndian), header.sh_size(LittleEndian));
+        if !flags.contains(elf::SHF_ALLOC) || size == 0 {
+            continue;
+        }
+        let name = section.name().map_err(damaged)?;
+        let end = start.checked_add(size).ok_or_else(|| {
+            ImageError::Damaged(format!("section {name} ends past the address space"))
+        })?;
+        sections.push(Section {
+            name,
+            range: start..end,
+            bytes: section.data().map_err(damaged)?,
+            writable: flags.contains(elf::SHF_WRITE),
+            executable: flags.contains(elf::SHF_EXECINSTR),
+        });
+    }
+    sections.sort_by_key(|section| section.range.start);
+    Ok(sections)
+}
+
+/// The DWARF sections, decompressed. One that cannot be read is left out: bounds do not need it.
+fn debug_sections<'data>(elf: &Elf<'data>) -> Vec<(String, Cow<'data, [u8]>)> {
+    const LARGEST: u64 = 1 << 30;
+    elf.sections()
+        .filter_map(|section| {
+            let name = section.name().ok()?.replacen(".zdebug_", ".debug_", 1);
+            let data = section.compressed_data().ok()?;
+            let wanted = name.starts_with(".debug_") && data.uncompressed_size <= LARGEST;
+            Some((name, wanted.then(|| data.decompress().ok())??))
+        })
+        .collect()
+}

@@ -1,0 +1,222 @@
+//! Function names: demangling, shortening, and what a name says about its function.
+
+mod pattern;
+mod shorten;
+
+pub use pattern::Pattern;
+pub use shorten::shorten;
+
+/// The name as the source spells it, without hashes. A name that is not mangled stays as it is.
+pub(crate) fn demangle(symbol: &str) -> String {
+    // Rust goes first, because its legacy names are valid C++ names too.
+    if let Ok(name) = rustc_demangle::try_demangle(symbol)
+        && is_rust(symbol)
+    {
+        return format!("{name:#}");
+    }
+    let cpp = || cpp_demangle::Symbol::new(symbol).ok()?.demangle().ok();
+    symbol
+        .starts_with("_Z")
+        .then(cpp)
+        .flatten()
+        .unwrap_or_else(|| symbol.to_owned())
+}
+
+/// Whether the symbol is in either of Rust's manglings. The legacy one ends in a hash.
+pub(crate) fn is_rust(symbol: &str) -> bool {
+    let ends_in_hash = |(at, _)| symbol.as_bytes().get(at + 19) == Some(&b'E');
+    symbol.starts_with("_R")
+        || symbol.starts_with("_ZN") && symbol.match_indices("17h").any(ends_in_hash)
+}
+
+/// The name without what a compiler appends to its copies: `.part.2`, `.constprop.0`, `.llvm.123`.
+pub(crate) fn without_clone_suffix(name: &str) -> &str {
+    if let Some((original, _)) = name.split_once(" [clone ") {
+        return original;
+    }
+    let tail = name
+        .rfind([':', '>', ')', '}'])
+        .unwrap_or(1)
+        .min(name.len());
+    name.get(tail..)
+        .and_then(|rest| rest.find('.'))
+        .map_or(name, |dot| &name[..tail + dot])
+}
+
+/// The name without generic arguments, C++ parameters and clone suffix.
+pub(crate) fn plain(name: &str) -> String {
+    let (mut result, mut depth) = (String::new(), 0u32);
+    let mut previous = ' ';
+    for character in without_clone_suffix(name).chars() {
+        let follows_name = previous.is_alphanumeric() || previous == '_' || previous == ':';
+        match character {
+            '<' | '(' if depth > 0 || follows_name => {
+                if depth == 0 && result.ends_with("::") {
+                    result.truncate(result.len() - 2);
+                }
+                depth += 1;
+            }
+            '>' | ')' if depth > 0 && previous != '-' => depth -= 1,
+            _ if depth == 0 => result.push(character),
+            _ => {}
+        }
+        previous = character;
+    }
+    result
+}
+
+/// A pattern for the function that stays valid when its generic arguments or its copies change.
+pub(crate) fn selector(name: &str) -> String {
+    match dropped_type(name) {
+        Some(_) if !name.starts_with('<') => without_clone_suffix(name).to_owned(),
+        _ => plain(name),
+    }
+}
+
+/// Whether the function belongs to `core` or `alloc`, or implements a trait for a reference.
+pub(crate) fn is_standard_library(name: &str) -> bool {
+    ["core::", "alloc::", "&", "dyn "]
+        .iter()
+        .any(|prefix| name.trim_start_matches('<').starts_with(prefix))
+}
+
+/// The parts of `<Type as Trait>::method` and `module::<impl Trait for Type>::method`.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct TraitMethod<'a> {
+    pub self_type: &'a str,
+    /// Without generic arguments.
+    pub trait_path: &'a str,
+    pub method: &'a str,
+}
+
+pub(crate) fn trait_method(name: &str) -> Option<TraitMethod<'_>> {
+    let open = if name.starts_with('<') {
+        0
+    } else {
+        name.find("::<impl ")? + 2
+    };
+    let (inside, rest) = split_at_depth_zero(&name[open + 1..], ">")?;
+    let (self_type, trait_name) = match inside.strip_prefix("impl ") {
+        Some(inside) => split_at_depth_zero(inside, " for ").map(|(a, b)| (b, a))?,
+        None => split_at_depth_zero(inside, " as ")?,
+    };
+    let trait_path = trait_name.split('<').next()?;
+    Some(TraitMethod {
+        self_type,
+        trait_path,
+        method: without_clone_suffix(rest.strip_prefix("::")?),
+    })
+}
+
+/// Splits at the first `separator` that is outside angle brackets.
+pub(crate) fn split_at_depth_zero<'a>(
+    text: &'a str,
+    separator: &str,
+) -> Option<(&'a str, &'a str)> {
+    let mut depth = 0u32;
+    for (at, character) in text.char_indices() {
+        let is_arrow = character == '>' && text[..at].ends_with('-');
+        match character {
+            _ if is_arrow => {}
+            _ if depth == 0 && text[at..].starts_with(separator) => {
+                return Some((&text[..at], &text[at + separator.len()..]));
+            }
+            '<' => depth += 1,
+            '>' => depth = depth.checked_sub(1)?,
+            _ => {}
+        }
+    }
+    None
+}
+
+/// The type that the function drops, if it is drop glue or a `Drop::drop`.
+pub(crate) fn dropped_type(name: &str) -> Option<&str> {
+    for glue in ["core::ptr::drop_in_place", "core::ptr::drop_glue"] {
+        if let Some(arguments) = name.strip_prefix(glue) {
+            let arguments = arguments.trim_start_matches("::").strip_prefix('<');
+            return Some(
+                arguments
+                    .and_then(|a| split_at_depth_zero(a, ">"))
+                    .map_or("_", |a| a.0),
+            );
+        }
+    }
+    trait_method(name)
+        .filter(|found| found.trait_path == "core::ops::drop::Drop" && found.method == "drop")
+        .map(|found| found.self_type)
+}
+
+/// Whether the function is the `fmt` of `Display`, `Debug` or one of their siblings.
+pub(crate) fn is_formatter(name: &str) -> bool {
+    trait_method(name)
+        .is_some_and(|found| found.trait_path.starts_with("core::fmt::") && found.method == "fmt")
+}
+
+/// Whether the function is a method of `core::fmt::Write`.
+pub(crate) fn is_writer(name: &str) -> bool {
+    name.starts_with("core::fmt::Write::")
+        || trait_method(name).is_some_and(|found| found.trait_path == "core::fmt::Write")
+}
+
+/// Whether the function belongs to the `core::fmt` module or to one of its types.
+pub(crate) fn is_in_core_fmt(name: &str) -> bool {
+    name.trim_start_matches('<').starts_with("core::fmt::")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_mangling_is_read() {
+        assert_eq!(
+            demangle("_ZN4core3fmt5write17h0123456789abcdefE"),
+            "core::fmt::write"
+        );
+        assert_eq!(demangle("_RNvNtCs1234_4core3fmt5write"), "core::fmt::write");
+        assert_eq!(demangle("_ZN5Motor4stepEi"), "Motor::step(int)");
+        assert_eq!(demangle("_ZN5Motor4stepEv"), "Motor::step()");
+        assert_eq!(demangle("_Reset"), "_Reset");
+    }
+
+    #[test]
+    fn plain_names_lose_arguments_and_suffixes() {
+        assert_eq!(
+            plain("sort::quicksort::<u32, fn(u8) -> u8>"),
+            "sort::quicksort"
+        );
+        assert_eq!(plain("<Vec<u8> as Drop>::drop"), "<Vec as Drop>::drop");
+        assert_eq!(plain("Motor::step(int) [clone .isra.0]"), "Motor::step");
+        assert_eq!(plain("parse.part.2"), "parse");
+        assert_eq!(plain(".Lhelper"), ".Lhelper");
+    }
+
+    #[test]
+    fn drops_are_known_in_every_spelling() {
+        assert_eq!(
+            dropped_type("core::ptr::drop_in_place<app::Log>"),
+            Some("app::Log")
+        );
+        assert_eq!(
+            dropped_type("core::ptr::drop_in_place::<Vec<u8>>"),
+            Some("Vec<u8>")
+        );
+        assert_eq!(
+            dropped_type("core::ptr::drop_glue::<fn() -> u8>"),
+            Some("fn() -> u8")
+        );
+        assert_eq!(
+            dropped_type("<a::B<T> as core::ops::drop::Drop>::drop"),
+            Some("a::B<T>")
+        );
+        assert_eq!(
+            dropped_type("a::<impl core::ops::drop::Drop for b::C>::drop"),
+            Some("b::C")
+        );
+        assert_eq!(dropped_type("<app::Net as app::Link>::drop"), None);
+        assert_eq!(
+            dropped_type("app::call::<core::ptr::drop_in_place<u8>>"),
+            None
+        );
+    }
+}

@@ -1,0 +1,222 @@
+//! What a pointer in a static variable can hold.
+//!
+//! If no code keeps or passes on the variable's address, every store to it is in plain sight, and
+//! its contents are its initial value and what those stores write.
+
+use std::cell::RefCell;
+use std::ops::Range;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::indexing::{self, Pointer};
+use super::{Argument, Pointers, lift};
+use crate::flow::{Callee, Flow, Store, Term, Value};
+use crate::functions::FunctionId;
+use crate::program::Program;
+
+pub(super) struct Statics {
+    /// The addresses in RAM that code or data keeps as values. Sorted.
+    published: Vec<u32>,
+    /// Sorted by address.
+    stores: Vec<StaticStore>,
+    contents: RefCell<FxHashMap<(u32, u32), Option<Vec<u32>>>>,
+}
+
+struct StaticStore {
+    address: u32,
+    is_indexed: bool,
+    function: FunctionId,
+    store: Store,
+}
+
+impl Statics {
+    fn find(pointers: &Pointers<'_>) -> Self {
+        let program = pointers.program;
+        let mut published = pointers.references.variables_in_data.clone();
+        let mut stores = Vec::new();
+        for (function, flow) in program.flows() {
+            published.extend(&flow.published);
+            published.extend(
+                flow.values
+                    .constants_in(handed_out(program, function, flow)),
+            );
+            for &store in &flow.stores {
+                let places = addresses(program, flow, store.address);
+                stores.extend(places.into_iter().map(|(address, is_indexed)| StaticStore {
+                    address,
+                    is_indexed,
+                    function,
+                    store,
+                }));
+            }
+        }
+        published.sort_unstable();
+        published.dedup();
+        stores.sort_by_key(|store| store.address);
+        Self {
+            published,
+            stores,
+            contents: RefCell::default(),
+        }
+    }
+}
+
+/// The results of a function, and the arguments of its indirect calls. A register that only
+/// served to load the pointer for the call is no argument, unless it is the first.
+fn handed_out(program: &Program<'_>, function: FunctionId, flow: &Flow) -> Vec<Value> {
+    let signatures = program
+        .debug
+        .signatures(program.functions[function].address());
+    let words = signatures
+        .iter()
+        .map(|signature| signature.result.size.div_ceil(4).min(2))
+        .max();
+    let mut values: Vec<_> = flow
+        .summary
+        .results()
+        .iter()
+        .take(words.unwrap_or(2) as usize)
+        .copied()
+        .collect();
+    for site in &flow.sites {
+        let Callee::Computed(target) = site.callee else {
+            continue;
+        };
+        let source = match flow.values[target] {
+            Term::Load { address, .. } => flow.values.as_constant(address),
+            _ => None,
+        };
+        let is_plain_pointer = source.is_some_and(|at| {
+            program
+                .image
+                .symbols
+                .object_at(at)
+                .is_some_and(|own| own.size == 4)
+        });
+        values.extend(
+            site.arguments()
+                .iter()
+                .filter(|&&value| !is_plain_pointer || flow.values.as_constant(value) != source),
+        );
+    }
+    values
+}
+
+/// The constant addresses that `address` is based on, and whether an index is added to each.
+fn addresses(program: &Program<'_>, flow: &Flow, address: Value) -> Vec<(u32, bool)> {
+    let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
+    let mut pending = vec![(Pointer::Value(address), 0i32, false)];
+    let mut is_in_loop = false;
+    while let Some((pointer, offset, is_indexed)) = pending.pop() {
+        match pointer {
+            Pointer::Table(base) => found.push((base.wrapping_add_signed(offset), is_indexed)),
+            Pointer::Value(value) if let Term::Constant(base) = flow.values[value] => {
+                found.push((base.wrapping_add_signed(offset), is_indexed));
+            }
+            Pointer::Value(value) if seen.insert(value.fresh()) => {
+                let parts = indexing::parts(program.image, &flow.values, value, |_| false);
+                pending.extend(parts.iter().map(|part| {
+                    (
+                        part.pointer,
+                        offset.wrapping_add(part.offset),
+                        is_indexed || part.stride != 0,
+                    )
+                }));
+            }
+            Pointer::Value(_) => is_in_loop = true,
+        }
+    }
+    found.retain(|&(address, _)| {
+        program
+            .image
+            .section_at(address)
+            .is_some_and(|section| section.writable)
+    });
+    found
+        .into_iter()
+        .map(|(address, is_indexed)| (address, is_indexed || is_in_loop))
+        .collect()
+}
+
+impl Pointers<'_> {
+    /// Every word that a load from `address + n * stride` can yield, if that is known.
+    pub(super) fn stored_in_static(&self, address: u32, stride: u32) -> Option<Vec<u32>> {
+        let statics = self.statics.get_or_init(|| Statics::find(self));
+        let mut contents = statics.contents.borrow_mut();
+        contents
+            .entry((address, stride))
+            .or_insert_with(|| self.contents(statics, address, stride))
+            .clone()
+    }
+
+    fn variable(&self, address: u32) -> Option<Range<u32>> {
+        let described = self
+            .program
+            .debug
+            .statics_at(address)
+            .first()
+            .map(|(own, ty)| own.address..own.address + ty.size);
+        described.or_else(|| {
+            self.program
+                .image
+                .symbols
+                .object_at(address)
+                .map(|symbol| symbol.range())
+        })
+    }
+
+    fn contents(&self, statics: &Statics, address: u32, stride: u32) -> Option<Vec<u32>> {
+        const LARGEST: usize = 1 << 16;
+        let image = self.program.image;
+        let variable = self
+            .variable(address)
+            .filter(|variable| variable.len() <= LARGEST)?;
+        let first_published = statics
+            .published
+            .partition_point(|&own| own < variable.start);
+        let section = image.section_at(address)?;
+        // Memory that start-up code leaves alone was written by a bootloader, or before a reset.
+        let is_initialised = !section.bytes.is_empty() || section.name.contains("bss");
+        if !is_initialised
+            || statics
+                .published
+                .get(first_published)
+                .is_some_and(|own| variable.contains(own))
+        {
+            return None;
+        }
+        let is_read =
+            |at: u32| at == address || stride != 0 && at.abs_diff(address).is_multiple_of(stride);
+        let places = variable
+            .clone()
+            .step_by(4)
+            .chain([address])
+            .filter(|&at| is_read(at));
+        let mut words: Vec<_> = places.map(|at| image.word(at).unwrap_or(0)).collect();
+        // An indexed store may be based one element before its array.
+        let first = statics
+            .stores
+            .partition_point(|store| store.address < variable.start.saturating_sub(8));
+        for store in statics.stores[first..]
+            .iter()
+            .take_while(|store| store.address < variable.end)
+        {
+            let overlaps = (store.address.saturating_sub(3)
+                ..store.address + u32::from(store.store.width))
+                .any(is_read);
+            if store.is_indexed || overlaps && variable.contains(&store.address) {
+                words.extend(self.stored_words(store)?);
+            }
+        }
+        words.sort_unstable();
+        words.dedup();
+        Some(words)
+    }
+
+    fn stored_words(&self, store: &StaticStore) -> Option<Vec<u32>> {
+        let rows = lift(self, store.function, [Argument::Value(store.store.value)]);
+        let word =
+            |[word]: [Option<u32>; 1]| word.filter(|&word| store.store.width == 4 || word == 0);
+        rows.into_iter().map(word).collect()
+    }
+}

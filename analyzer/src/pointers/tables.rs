@@ -1,0 +1,251 @@
+//! Continues a trace through the image's memory: constant tables, vtables and statics.
+
+use std::rc::Rc;
+
+use super::trace::{Item, Tracer};
+use super::vtables::Owner;
+use super::{Cause, Hint, Pointers, Step, Trust};
+use crate::image::SymbolKind;
+use crate::{Evidence, names};
+
+/// Constants below this are null pointers, dangling pointers and tags, not addresses.
+const LOWEST_ADDRESS: u32 = 0x40;
+const MOST_WORDS: usize = 1 << 16;
+
+impl Tracer<'_, '_> {
+    pub(super) fn visit_constant(&mut self, constant: u32, item: Item) {
+        let (mut pending, mut budget) = (vec![(constant, item)], MOST_WORDS);
+        while let Some((word, mut item)) = pending.pop() {
+            let Some(&step) = item.path.steps.first() else {
+                self.arrive(word, item);
+                continue;
+            };
+            let address = word.wrapping_add_signed(step.offset);
+            match self.read(word, address, step, &mut item) {
+                Ok(words) if words.len() <= budget => {
+                    budget -= words.len();
+                    pending.extend(words.into_iter().map(|word| (word, item.after_load())));
+                }
+                Ok(_) => self.lose(item.after_load(), Cause::Untracked),
+                Err(cause) => self.lose(item.after_load(), cause),
+            }
+        }
+    }
+
+    /// The words that a load from `address` can yield.
+    fn read(
+        &mut self,
+        base: u32,
+        address: u32,
+        step: Step,
+        item: &mut Item,
+    ) -> Result<Vec<u32>, Cause> {
+        let (pointers, image) = (self.pointers, self.pointers.program.image);
+        let is_certain = matches!(item.path.trust, Trust::Fresh | Trust::Frozen);
+        let is_misaligned = item.path.trust == Trust::Frozen && !address.is_multiple_of(4);
+        if base < LOWEST_ADDRESS || is_misaligned {
+            // The code never follows such a pointer, but something may have replaced it.
+            return if is_certain {
+                Ok(Vec::new())
+            } else {
+                Err(Cause::Untracked)
+            };
+        }
+        pointers.hints_for_static(address, &item.path.steps[1..], &mut item.hints);
+        if image.section_at(address).is_none() {
+            return Err(if item.path.trust == Trust::Fresh && base > 0xFFFF {
+                Cause::Outside(address)
+            } else {
+                Cause::Untracked
+            });
+        }
+        if !image.is_constant(address) {
+            item.evidence = item.evidence.max(Evidence::Static);
+            return pointers
+                .stored_in_static(address, step.stride)
+                .ok_or(Cause::Untracked);
+        }
+        if step.stride != 0 {
+            item.evidence = item.evidence.max(Evidence::Table);
+            let words = pointers.column(address, step.stride);
+            return if words.is_empty() {
+                Err(Cause::Untracked)
+            } else {
+                Ok(words)
+            };
+        }
+        for (vtable, slot) in pointers
+            .vtables
+            .holding(address)
+            .filter(|_| item.path.steps.len() == 1)
+        {
+            item.evidence = item.evidence.max(Evidence::Vtable);
+            // The formatting machinery passes its writer and arguments on, but never replaces them.
+            if vtable.is_formatting() && item.path.trust == Trust::Stale {
+                item.path.trust = Trust::Fresh;
+            }
+            item.hints.extend(match &vtable.owner {
+                Owner::Waker => Some(Hint::Waker { slot }).filter(|_| item.hints.is_empty()),
+                _ => vtable.trait_name().map(|of| Hint::Method { of, slot }),
+            });
+        }
+        image
+            .word(address)
+            .map(|word| vec![word])
+            .ok_or(Cause::Untracked)
+    }
+
+    /// The path ends at `word`.
+    fn arrive(&mut self, word: u32, mut item: Item) {
+        let program = self.pointers.program;
+        let function = program
+            .functions
+            .pointed_to(word)
+            .map(|id| &program.functions[id]);
+        if function.is_some() || item.path.trust == Trust::Frozen {
+            self.trace.local.words.push((word, item.evidence));
+        }
+        match (item.path.trust, function) {
+            (Trust::Frozen, _) | (Trust::Fresh, Some(_)) => {}
+            (Trust::Stale, Some(function)) if function.any_name(names::is_formatter) => {}
+            // A call to an even address faults, and C uses 1 and -1 as markers.
+            (Trust::Fresh, None) if word & 1 == 0 || word < LOWEST_ADDRESS || word == u32::MAX => {}
+            (Trust::Fresh, None) => self.lose(item, Cause::Outside(word - 1)),
+            (Trust::Stale | Trust::Partial, _) => {
+                // Whatever took the function's place has its type.
+                let signatures = function
+                    .iter()
+                    .filter(|_| item.hints.is_empty())
+                    .flat_map(|f| program.debug.signatures(f.address()));
+                item.hints.extend(
+                    signatures
+                        .map(|signature| Hint::Signature(Rc::new(signature)))
+                        .collect::<Vec<_>>(),
+                );
+                self.lose_after_table(item, function.is_some());
+            }
+        }
+    }
+
+    fn lose_after_table(&mut self, item: Item, was_function: bool) {
+        let was_vtable = item.evidence == Evidence::Vtable || !was_function;
+        let slot = item.last_slot.filter(|_| was_vtable);
+        self.lose(item, Cause::Untracked);
+        self.trace
+            .local
+            .unknowns
+            .last_mut()
+            .into_iter()
+            .for_each(|unknown| unknown.slot = slot);
+    }
+}
+
+impl Pointers<'_> {
+    /// The pointers at `address + n * stride` in the constant table that holds `address`.
+    fn column(&self, address: u32, stride: u32) -> Vec<u32> {
+        let image = self.program.image;
+        let stride = if stride.is_multiple_of(4) || stride > 4 {
+            stride
+        } else {
+            4
+        };
+        let is_pointer = |word: &u32| {
+            *word >= LOWEST_ADDRESS
+                && (image.section_at(*word).is_some() || *word > 0xFFFF && word & 1 == 1)
+        };
+        let is_function = |at: u32| {
+            image
+                .word(at)
+                .is_some_and(|word| self.program.functions.pointed_to(word).is_some())
+        };
+        let addresses: Vec<u32> = match self.extent(address, stride) {
+            Some(table) => {
+                let first = table.start
+                    + address
+                        .wrapping_sub(table.start)
+                        .cast_signed()
+                        .rem_euclid(stride.cast_signed())
+                        .cast_unsigned();
+                (first..table.end).step_by(stride as usize).collect()
+            }
+            // Without a symbol, the table reaches at least to where the next object may start.
+            None => {
+                let next = self.references.next_after(address);
+                let upwards = (address..u32::MAX)
+                    .step_by(stride as usize)
+                    .take(MOST_WORDS);
+                let upwards = upwards.take_while(|&at| {
+                    image.is_constant(at)
+                        && (at < next || is_function(at) && !self.starts_object(at))
+                });
+                let downwards = (0..address.saturating_sub(stride - 1))
+                    .rev()
+                    .step_by(stride as usize);
+                let starts_here = self.references.addresses().binary_search(&address).is_ok()
+                    && is_function(address);
+                upwards
+                    .chain(downwards.take_while(|&at| !starts_here && is_function(at)))
+                    .collect()
+            }
+        };
+        addresses
+            .into_iter()
+            .filter_map(|at| image.word(at))
+            .filter(is_pointer)
+            .collect()
+    }
+
+    fn starts_object(&self, address: u32) -> bool {
+        self.vtables.holding(address).next().is_some()
+            || self.program.image.symbols.object_at(address).is_some()
+    }
+
+    /// The table that an indexed access near `address` belongs to, if a symbol declares it.
+    fn extent(&self, address: u32, stride: u32) -> Option<std::ops::Range<u32>> {
+        let image = self.program.image;
+        let object = |at| {
+            let variable = || {
+                self.program
+                    .debug
+                    .statics_at(at)
+                    .first()
+                    .map(|(own, ty)| own.address..own.address + ty.size)
+            };
+            image
+                .symbols
+                .object_at(at)
+                .map(|symbol| symbol.range())
+                .or_else(variable)
+        };
+        // A loop may start one element before its table, or one past it.
+        let own = object(address);
+        let next = address
+            .checked_add(stride)
+            .and_then(object)
+            .filter(|next| next.len() > stride as usize);
+        let start = own.as_ref().map_or(address, |own| own.start);
+        let is_mark = |symbol: &&crate::image::Symbol<'_>| {
+            symbol.kind == SymbolKind::Label && symbol.name.to_ascii_lowercase().contains("start")
+        };
+        if image.symbols.at(start).any(|symbol| is_mark(&symbol)) {
+            // The linker gathered this table from many objects, up to another of its marks.
+            let section_end = address + image.bytes_at(address).len() as u32;
+            let end = image
+                .symbols
+                .from(start + 1)
+                .iter()
+                .find(|symbol| symbol.kind == SymbolKind::Label);
+            return Some(start..end.map_or(section_end, |end| end.address.min(section_end)));
+        }
+        match (own, next) {
+            (Some(own), Some(next)) => Some(own.start..next.end),
+            (own, next) => own.or(next.filter(|_| {
+                self.program
+                    .image
+                    .word(address)
+                    .and_then(|word| self.program.functions.pointed_to(word))
+                    .is_none()
+            })),
+        }
+    }
+}

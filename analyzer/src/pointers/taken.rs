@@ -1,0 +1,154 @@
+//! Which addresses the image holds as values: the closed world that pointers come from.
+
+use rustc_hash::FxHashMap;
+
+use crate::flow::{Callee, Flow};
+use crate::functions::FunctionId;
+use crate::image::Section;
+use crate::program::Program;
+
+/// A place that holds a function's address.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Holder {
+    Code(FunctionId),
+    Data(u32),
+}
+
+pub(super) struct References {
+    functions: FxHashMap<FunctionId, Vec<Holder>>,
+    /// The addresses in the image that code computes or that data holds, sorted. Constants have
+    /// no symbols in Rust, so these are the only hint of where one ends and the next begins.
+    addresses: Vec<u32>,
+    /// The addresses of writable memory that data holds.
+    pub variables_in_data: Vec<u32>,
+}
+
+impl References {
+    pub(super) fn find(program: &Program<'_>) -> Self {
+        let mut found = Self {
+            functions: FxHashMap::default(),
+            addresses: Vec::new(),
+            variables_in_data: Vec::new(),
+        };
+        for (id, flow) in program.flows() {
+            found.scan_code(program, id, flow);
+        }
+        for section in program
+            .image
+            .sections
+            .iter()
+            .filter(|section| !section.name.starts_with(".ARM.ex"))
+        {
+            found.scan_data(program, section);
+        }
+        found.addresses.sort_unstable();
+        found.addresses.dedup();
+        found
+    }
+
+    fn scan_code(&mut self, program: &Program<'_>, id: FunctionId, flow: &Flow) {
+        let indirect = flow
+            .sites
+            .iter()
+            .filter(|site| matches!(site.callee, Callee::Computed(_)));
+        let passed = indirect
+            .flat_map(|site| site.arguments())
+            .chain(flow.summary.results())
+            .copied();
+        for constant in flow
+            .values
+            .constants_in(passed)
+            .iter()
+            .chain(&flow.published)
+        {
+            if let Some(function) = program.functions.pointed_to(*constant) {
+                let holders = self.functions.entry(function).or_default();
+                holders.extend(
+                    (holders.last() != Some(&Holder::Code(id))).then_some(Holder::Code(id)),
+                );
+            }
+        }
+        let constants = flow
+            .history
+            .writes()
+            .filter_map(|(_, value)| flow.values.as_constant(value));
+        self.addresses
+            .extend(constants.filter(|&constant| program.image.section_at(constant).is_some()));
+    }
+
+    /// Looks at every word outside functions. Packed structs put pointers at odd addresses.
+    fn scan_data(&mut self, program: &Program<'_>, section: &Section<'_>) {
+        let (start, end) = (
+            section.range.start,
+            section.range.start + section.bytes.len() as u32,
+        );
+        let mut skipped: Vec<_> = program
+            .functions
+            .iter()
+            .map(|(_, function)| code_of(program, function))
+            .collect();
+        skipped.push(program.vectors.range.clone());
+        skipped.retain(|range| section.range.contains(&range.start));
+        skipped.sort_by_key(|range| range.start);
+        let mut next = start;
+        for range in skipped.into_iter().chain(std::iter::once(end..end)) {
+            let bytes = section
+                .bytes
+                .get((next - start) as usize..(range.start - start) as usize);
+            let mut is_after_pointer = false;
+            for (address, &word) in (next..).zip(bytes.unwrap_or_default().array_windows()) {
+                if address.is_multiple_of(4) {
+                    is_after_pointer = self.note_word(program, address, u32::from_le_bytes(word));
+                } else if !is_after_pointer && word[0] & 1 == 1 {
+                    self.note_function(program, address, u32::from_le_bytes(word));
+                }
+            }
+            next = next.max(range.end);
+        }
+    }
+
+    /// Returns whether the word is an address in the image.
+    fn note_word(&mut self, program: &Program<'_>, address: u32, word: u32) -> bool {
+        let Some(section) = program.image.section_at(word).filter(|_| word != 0) else {
+            return false;
+        };
+        self.note_function(program, address, word);
+        self.addresses.push(word);
+        self.variables_in_data
+            .extend(section.writable.then_some(word));
+        true
+    }
+
+    fn note_function(&mut self, program: &Program<'_>, address: u32, word: u32) {
+        if let Some(function) = program.functions.pointed_to(word) {
+            self.functions
+                .entry(function)
+                .or_default()
+                .push(Holder::Data(address));
+        }
+    }
+
+    pub(super) fn to(&self, function: FunctionId) -> &[Holder] {
+        self.functions.get(&function).map_or(&[], |holders| holders)
+    }
+
+    pub(super) fn addresses(&self) -> &[u32] {
+        &self.addresses
+    }
+
+    /// The next address after `address` at which some object may start.
+    pub(super) fn next_after(&self, address: u32) -> u32 {
+        let next = self.addresses.partition_point(|&own| own <= address);
+        self.addresses.get(next).copied().unwrap_or(u32::MAX)
+    }
+}
+
+/// A function without a size may be followed by constants, so its data does not count as its own.
+fn code_of(program: &Program<'_>, function: &crate::functions::Function) -> std::ops::Range<u32> {
+    let data = program.image.symbols.start_of_data(function.address());
+    function.address()..if function.has_size {
+        function.range.end
+    } else {
+        function.range.end.min(data)
+    }
+}
