@@ -1,1 +1,19 @@
-fn main() {}
+//! `cargo hopter-stack`: the command line. It reads files, runs other programs and prints.
+
+mod cargo;
+mod cli;
+mod commands;
+mod firmware;
+mod output;
+
+use std::process::ExitCode;
+
+/// Bad usage, bad input or a failure of the tool.
+const FAILURE: u8 = 2;
+
+fn main() -> ExitCode {
+    commands::run(cli::parse()).unwrap_or_else(|error| {
+        output::error(&error);
+        ExitCode::from(FAILURE)
+    })
+}

@@ -1,0 +1,121 @@
+//! The configuration: `hopter-stack.toml`, or `[package.metadata.hopter-stack]` in `Cargo.toml`.
+
+mod document;
+mod remedy;
+mod schema;
+mod size;
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use hopter_stack_analyzer::Annotation;
+
+pub use remedy::remedy;
+
+const FILE_NAME: &str = "hopter-stack.toml";
+
+/// A configuration. The default one is empty.
+#[derive(Debug, Clone, Default)]
+pub struct Config {
+    annotations: Vec<Annotation>,
+    /// One for each annotation.
+    sources: Vec<Source>,
+}
+
+/// Where an annotation was written, and why.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Source {
+    /// The configuration file.
+    pub path: PathBuf,
+    /// Counted from 1.
+    pub line: usize,
+    /// The user's `reason`.
+    pub reason: Option<String>,
+}
+
+/// A configuration file that cannot be used.
+#[derive(Debug, thiserror::Error)]
+pub struct ConfigError {
+    path: PathBuf,
+    line: Option<usize>,
+    message: String,
+}
+
+impl fmt::Display for ConfigError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
+        write!(f, "{}{line}: {}", self.path.display(), self.message)
+    }
+}
+
+impl Config {
+    /// Reads a configuration file. In one named `Cargo.toml`, only the metadata table counts.
+    ///
+    /// # Errors
+    /// If the file cannot be read or is not a valid configuration.
+    pub fn load(path: &Path) -> Result<Self, ConfigError> {
+        Ok(Self::read(path)?.unwrap_or_default())
+    }
+
+    /// Reads the nearest configuration in `folder` or above it, up to the top of its repository.
+    ///
+    /// # Errors
+    /// As for [`Config::load`].
+    pub fn discover(folder: &Path) -> Result<Self, ConfigError> {
+        for folder in folder.ancestors() {
+            let paths = [FILE_NAME, document::MANIFEST].map(|name| folder.join(name));
+            let mut found = Vec::new();
+            for path in paths.iter().filter(|path| path.is_file()) {
+                found.extend(Self::read(path)?);
+            }
+            if found.len() > 1 {
+                let message =
+                    "the Cargo.toml beside it configures hopter-stack too; keep one of the two"
+                        .to_owned();
+                return Err(ConfigError {
+                    path: folder.join(FILE_NAME),
+                    line: None,
+                    message,
+                });
+            }
+            if !found.is_empty() || folder.join(".git").exists() {
+                return Ok(found.pop().unwrap_or_default());
+            }
+        }
+        Ok(Self::default())
+    }
+
+    /// `None` for a manifest without our table.
+    fn read(path: &Path) -> Result<Option<Self>, ConfigError> {
+        let document = document::Document::read(path)?;
+        let Some(schema) = document.parse::<schema::Schema>()? else {
+            return Ok(None);
+        };
+        let mut config = Self::default();
+        for entry in schema.into_entries() {
+            let line = document.line(entry.offset);
+            config.annotations.push(
+                entry
+                    .annotation
+                    .map_err(|message| document.error(entry.offset, message))?,
+            );
+            config.sources.push(Source {
+                path: path.to_owned(),
+                line,
+                reason: entry.reason,
+            });
+        }
+        Ok(Some(config))
+    }
+
+    /// What the analyzer is to take on trust.
+    pub fn annotations(&self) -> &[Annotation] {
+        &self.annotations
+    }
+
+    /// Where the annotation with this index was written.
+    pub fn source(&self, annotation: usize) -> Option<&Source> {
+        self.sources.get(annotation)
+    }
+}

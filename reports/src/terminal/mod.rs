@@ -1,0 +1,43 @@
+//! Text for people, with ANSI styles. The caller strips those where they are not wanted.
+
+mod gaps;
+mod overview;
+mod page;
+mod table;
+mod why;
+
+pub use overview::analysis;
+pub use page::printable;
+pub use why::why;
+
+use hopter_stack_analyzer::{Stack, Status};
+
+use crate::Subject;
+use page::{Page, WARNING};
+
+/// What the analysis could not tell, and configuration that has no effect. It belongs on stderr.
+pub fn warnings(subject: &Subject<'_>) -> String {
+    let mut page = Page::default();
+    for warning in subject.warnings() {
+        page.labelled(WARNING, "warning", &warning);
+    }
+    page.finish()
+}
+
+/// What a stack needs. An unbounded one needs more than is known.
+fn need(status: Status, bytes: u64) -> String {
+    format!(
+        "{}{bytes}",
+        if status == Status::Unbounded {
+            "> "
+        } else {
+            ""
+        }
+    )
+}
+
+/// What is left of the limit. It is unknown for an unbounded stack, unless that is over already.
+fn headroom(stack: &Stack) -> Option<i128> {
+    let left = i128::from(stack.limit?) - i128::from(stack.total());
+    (stack.status != Status::Unbounded || left < 0).then_some(left)
+}

@@ -1,0 +1,145 @@
+//! The words and sentences that all formats share. Those in JSON are part of its contract.
+
+use std::path::Path;
+
+use hopter_stack_analyzer::{
+    DebugDetail, Evidence, Gap, GapKind, Location, RootKind, Status, shorten,
+};
+
+use crate::Subject;
+
+pub(crate) fn status(status: Status) -> &'static str {
+    match status {
+        Status::Bounded => "bounded",
+        Status::Assumed => "assumed",
+        Status::Unbounded => "unbounded",
+    }
+}
+
+pub(crate) fn kind(kind: RootKind) -> &'static str {
+    match kind {
+        RootKind::Reset => "reset",
+        RootKind::Handler => "handler",
+        RootKind::Task => "task",
+        _ => "entry",
+    }
+}
+
+pub(crate) fn evidence(evidence: Evidence) -> &'static str {
+    match evidence {
+        Evidence::Constant => "constant",
+        Evidence::Vtable => "vtable",
+        Evidence::Table => "table",
+        Evidence::Static => "static",
+        Evidence::Trait => "trait",
+        Evidence::Signature => "signature",
+        Evidence::Annotation => "annotation",
+        _ => "address-taken",
+    }
+}
+
+pub(crate) fn gap_kind(kind: &GapKind) -> &'static str {
+    match kind {
+        GapKind::Recursion(_) => "recursion",
+        GapKind::DynamicFrame => "dynamic-frame",
+        GapKind::StackSwitch => "stack-switch",
+        GapKind::UnknownInstruction => "unknown-instruction",
+        GapKind::UnknownJump => "unknown-jump",
+        GapKind::MissingCode => "missing-code",
+        GapKind::TooComplex => "too-complex",
+        GapKind::OutsideCall(_) => "outside-call",
+        GapKind::UnresolvedCall => "unresolved-call",
+        GapKind::NoTarget => "no-target",
+        GapKind::Annotation(_) => "annotation",
+        GapKind::Model { .. } => "model",
+        GapKind::Priority => "priority",
+        GapKind::DefaultHandler => "default-handler",
+        _ => "other",
+    }
+}
+
+impl Subject<'_> {
+    pub(crate) fn gap_message(&self, gap: &Gap) -> String {
+        let source = match gap.kind {
+            GapKind::Annotation(index) => self.config.source(index),
+            _ => None,
+        };
+        let Some(source) = source else {
+            return gap.to_string();
+        };
+        let reason = source
+            .reason
+            .as_ref()
+            .map(|reason| format!(": {reason}"))
+            .unwrap_or_default();
+        format!(
+            "the annotation at {}:{} holds for `{}`{reason}",
+            self.path(&source.path),
+            source.line,
+            shorten(&gap.function)
+        )
+    }
+
+    /// What the analysis could not tell, and configuration that has no effect.
+    pub(crate) fn warnings(&self) -> Vec<String> {
+        const ENABLE: &str =
+            "build with `debug = true` in the cargo profile, or `-g` for C; that costs no flash";
+        let debug = match self.analysis.debug_detail {
+            DebugDetail::None => Some(
+                "no debug information, so source lines and inlined drops are unknown and indirect calls are bounded loosely",
+            ),
+            DebugDetail::Lines => {
+                Some("no types in its debug information, so indirect calls are bounded loosely")
+            }
+            _ => None,
+        };
+        let unmatched = self.analysis.unmatched.iter().map(|unmatched| {
+            let source = self.config.source(unmatched.annotation);
+            let place = source
+                .map(|source| format!("{}:{}: ", self.path(&source.path), source.line))
+                .unwrap_or_default();
+            format!(
+                "{place}`{}` matches nothing in the image",
+                unmatched.pattern
+            )
+        });
+        let no_table = self
+            .analysis
+            .roots
+            .iter()
+            .all(|root| root.kind != RootKind::Handler);
+        let no_table = no_table.then(|| "no vector table with handlers was found, so the main stack counts no interrupts; name each in a `[[root]]` of kind \"handler\"".to_owned());
+        debug
+            .map(|what| format!("the image has {what}; {ENABLE}"))
+            .into_iter()
+            .chain(no_table)
+            .chain(unmatched)
+            .collect()
+    }
+
+    pub(crate) fn path(&self, path: &Path) -> String {
+        path.strip_prefix(self.base)
+            .unwrap_or(path)
+            .display()
+            .to_string()
+    }
+
+    /// Files of the standard library and of dependencies start at their crate.
+    pub(crate) fn location(&self, location: &Location) -> String {
+        let file = location.file.replace('\\', "/");
+        let of_dependency = || Some(file.split_once("/registry/src/")?.1.split_once('/')?.1);
+        let of_library = || {
+            file.split_once("/library/")
+                .filter(|(before, _)| before.contains("/rust"))
+                .map(|(_, after)| after)
+        };
+        let file = of_dependency()
+            .or_else(of_library)
+            .map_or_else(|| self.path(Path::new(&location.file)), str::to_owned);
+        if location.line == 0 {
+            file
+        } else {
+            format!("{file}:{}", location.line)
+        }
+    }
+}

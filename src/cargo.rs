@@ -1,0 +1,169 @@
+//! Builds the cargo project, and finds the firmware from cargo's own messages.
+
+use std::ffi::OsString;
+use std::io::BufReader;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, bail, ensure};
+use cargo_metadata::{Artifact, Message, TargetKind};
+
+use crate::output;
+
+/// The name by which other arguments refer to all of cargo's.
+pub(crate) const GROUP: &str = "cargo";
+
+#[derive(clap::Args)]
+#[group(id = GROUP)]
+#[command(next_help_heading = "Options for cargo")]
+pub(crate) struct Arguments {
+    /// Build with the release profile
+    #[arg(short, long)]
+    release: bool,
+    /// Build with this profile
+    #[arg(long, value_name = "NAME")]
+    profile: Option<String>,
+    /// Build this package
+    #[arg(short, long, value_name = "SPEC")]
+    package: Option<String>,
+    /// Build this binary
+    #[arg(long, value_name = "NAME")]
+    bin: Option<String>,
+    /// Build this example
+    #[arg(long, value_name = "NAME", conflicts_with = "bin")]
+    example: Option<String>,
+    /// Activate these features
+    #[arg(short = 'F', long)]
+    features: Vec<String>,
+    /// Activate all features
+    #[arg(long)]
+    all_features: bool,
+    /// Do not activate the default features
+    #[arg(long)]
+    no_default_features: bool,
+    /// Build for this target
+    #[arg(long, value_name = "TRIPLE")]
+    target: Option<String>,
+    /// Put what is built here
+    #[arg(long, value_name = "DIR")]
+    target_dir: Option<PathBuf>,
+    /// The project's Cargo.toml
+    #[arg(long, value_name = "PATH")]
+    manifest_path: Option<PathBuf>,
+    /// Fail if Cargo.lock would change
+    #[arg(long)]
+    locked: bool,
+    /// Do not use the network
+    #[arg(long)]
+    offline: bool,
+    /// Pass this unstable flag to cargo
+    #[arg(short = 'Z', value_name = "FLAG")]
+    unstable: Vec<String>,
+}
+
+pub(crate) struct Built {
+    pub elf: PathBuf,
+    pub package_folder: PathBuf,
+}
+
+impl Arguments {
+    /// cargo's progress and the compiler's errors go straight to standard error.
+    pub(crate) fn build(&self) -> Result<Built> {
+        let mut command = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+        command
+            .args(["build", "--message-format=json-render-diagnostics"])
+            .args(self.flags());
+        let mut cargo = command
+            .stdout(Stdio::piped())
+            .spawn()
+            .context("cannot run cargo; pass an ELF file, or install Rust")?;
+        let mut programs = Vec::new();
+        for message in Message::parse_stream(BufReader::new(
+            cargo.stdout.take().context("cargo has no output")?,
+        )) {
+            match message.context("cannot read cargo's messages")? {
+                Message::CompilerArtifact(artifact) if is_program(&artifact) => {
+                    programs.push(artifact)
+                }
+                Message::TextLine(line) => output::note(&format!("{line}\n")),
+                _ => {}
+            }
+        }
+        ensure!(
+            cargo.wait()?.success(),
+            "cargo could not build the firmware; mend the error above, or pass an ELF file"
+        );
+        choose(&programs)
+    }
+
+    fn flags(&self) -> Vec<OsString> {
+        let switches = [
+            ("--release", self.release),
+            ("--all-features", self.all_features),
+            ("--no-default-features", self.no_default_features),
+            ("--locked", self.locked),
+            ("--offline", self.offline),
+        ];
+        let texts = [
+            ("--profile", &self.profile),
+            ("--package", &self.package),
+            ("--bin", &self.bin),
+            ("--example", &self.example),
+            ("--target", &self.target),
+        ];
+        let paths = [
+            ("--target-dir", &self.target_dir),
+            ("--manifest-path", &self.manifest_path),
+        ];
+        let mut flags: Vec<OsString> = switches
+            .iter()
+            .filter(|(_, is_set)| *is_set)
+            .map(|(name, _)| name.into())
+            .collect();
+        let mut add = |name: &str, value: OsString| flags.extend([name.into(), value]);
+        texts
+            .iter()
+            .for_each(|(name, value)| value.iter().for_each(|value| add(name, value.into())));
+        paths
+            .iter()
+            .for_each(|(name, value)| value.iter().for_each(|value| add(name, value.into())));
+        self.features
+            .iter()
+            .for_each(|features| add("--features", features.into()));
+        self.unstable.iter().for_each(|flag| add("-Z", flag.into()));
+        flags
+    }
+}
+
+fn is_program(artifact: &Artifact) -> bool {
+    artifact.executable.is_some()
+        && (artifact.target.is_kind(TargetKind::Bin)
+            || artifact.target.is_kind(TargetKind::Example))
+}
+
+fn choose(programs: &[Artifact]) -> Result<Built> {
+    match programs {
+        [
+            Artifact {
+                executable: Some(elf),
+                manifest_path,
+                ..
+            },
+        ] => Ok(Built {
+            elf: elf.into(),
+            package_folder: manifest_path.parent().unwrap_or(manifest_path).into(),
+        }),
+        [] => bail!("cargo built no program; choose one with `--package`, `--bin` or `--example`"),
+        several => {
+            let mut names: Vec<_> = several
+                .iter()
+                .map(|program| program.target.name.as_str())
+                .collect();
+            names.sort_unstable();
+            bail!(
+                "cargo built several programs; choose one with `--bin`: {}",
+                names.join(", ")
+            )
+        }
+    }
+}

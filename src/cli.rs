@@ -1,0 +1,47 @@
+//! The subcommands, and the arguments that they share.
+
+use clap::{Parser, Subcommand, ValueEnum};
+
+use crate::commands::{analyze, why};
+
+const EXAMPLES: &str = "\
+Examples:
+  cargo hopter-stack analyze --release     build this cargo project and analyze it
+  cargo hopter-stack analyze build/app.elf analyze any Cortex-M firmware
+  cargo hopter-stack why Reset --release   show the deepest path of one root";
+
+/// Proves the worst-case stack use of ARM Cortex-M firmware.
+#[derive(Parser)]
+#[command(name = "cargo-hopter-stack", bin_name = "cargo hopter-stack", version, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Show how much stack each task and handler needs
+    Analyze(analyze::Arguments),
+    /// Show through which calls a root gets deepest, and what to shrink first
+    Why(why::Arguments),
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Format {
+    /// For people
+    #[default]
+    Text,
+    /// One JSON document
+    Json,
+}
+
+pub(crate) fn parse() -> Command {
+    // cargo passes the subcommand's name as the first argument.
+    let is_from_cargo = |&(index, ref argument): &(usize, std::ffi::OsString)| {
+        index == 1 && argument == "hopter-stack"
+    };
+    let arguments = std::env::args_os()
+        .enumerate()
+        .filter(|argument| !is_from_cargo(argument));
+    Cli::parse_from(arguments.map(|(_, argument)| argument)).command
+}

@@ -1,0 +1,15 @@
+//! One module for each subcommand.
+
+pub(crate) mod analyze;
+pub(crate) mod why;
+
+use std::process::ExitCode;
+
+use crate::cli::Command;
+
+pub(crate) fn run(command: Command) -> anyhow::Result<ExitCode> {
+    match command {
+        Command::Analyze(arguments) => analyze::run(&arguments),
+        Command::Why(arguments) => why::run(&arguments),
+    }
+}

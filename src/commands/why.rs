@@ -1,0 +1,32 @@
+//! `why`: through which calls, and what should shrink first?
+
+use std::process::ExitCode;
+
+use anyhow::Context;
+use hopter_stack_reports::{json, terminal};
+
+use crate::cli::Format;
+use crate::{firmware, output};
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// A root as `analyze` lists it, or any function
+    root: String,
+    /// What to print
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    format: Format,
+    #[command(flatten)]
+    firmware: firmware::Arguments,
+}
+
+pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
+    let firmware = arguments.firmware.load()?;
+    let analysis = firmware.analyze(|options| options.explain = Some(arguments.root.clone()))?;
+    let root = &analysis.roots[analysis.explained.context("no root was explained")?];
+    let subject = firmware.subject(&analysis);
+    output::print(&match arguments.format {
+        Format::Text => terminal::why(&subject, root),
+        Format::Json => json::why(&subject, root),
+    })?;
+    Ok(ExitCode::SUCCESS)
+}

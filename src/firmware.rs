@@ -1,0 +1,105 @@
+//! The firmware that a subcommand works on, with its configuration.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use hopter_stack_analyzer::{Analysis, Image, Options};
+use hopter_stack_linter::Config;
+use hopter_stack_reports::{Subject, terminal};
+
+use crate::{cargo, output};
+
+const LARGEST_FILE: u64 = 2 << 30;
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub(crate) struct Arguments {
+    /// The firmware's ELF file. Without it, the cargo project here is built
+    #[arg(conflicts_with = cargo::GROUP)]
+    elf: Option<PathBuf>,
+    /// The configuration [default: the nearest hopter-stack.toml, or Cargo.toml's metadata]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    #[command(flatten)]
+    cargo: cargo::Arguments,
+}
+
+pub(crate) struct Firmware {
+    pub path: PathBuf,
+    pub config: Config,
+    bytes: Vec<u8>,
+    working_folder: PathBuf,
+}
+
+impl Arguments {
+    /// Builds the firmware if need be, and reads it.
+    pub(crate) fn load(&self) -> Result<Firmware> {
+        let working_folder =
+            std::env::current_dir().context("the current folder cannot be read")?;
+        let (path, project) = match &self.elf {
+            Some(path) => (path.clone(), working_folder.clone()),
+            None => self
+                .cargo
+                .build()
+                .map(|built| (built.elf, built.package_folder))?,
+        };
+        let config = match &self.config {
+            Some(path) => Config::load(path)?,
+            None => Config::discover(&project)?,
+        };
+        let bytes = read(&path).with_context(|| format!("cannot read {}", path.display()))?;
+        Ok(Firmware {
+            path,
+            config,
+            bytes,
+            working_folder,
+        })
+    }
+}
+
+fn read(path: &Path) -> Result<Vec<u8>> {
+    let mut file = File::open(path)?;
+    let metadata = file.metadata()?;
+    ensure!(
+        !metadata.is_dir(),
+        "it is a folder; pass an ELF file, or `--manifest-path` with a Cargo.toml"
+    );
+    ensure!(
+        metadata.len() <= LARGEST_FILE,
+        "it is larger than the limit of {} GiB",
+        LARGEST_FILE >> 30
+    );
+    // A pipe or a device has no length, so its start has to show that the rest is worth reading.
+    let mut bytes = Vec::with_capacity(metadata.len() as usize);
+    file.by_ref().take(64).read_to_end(&mut bytes)?;
+    if bytes.starts_with(b"\x7fELF") {
+        file.take(LARGEST_FILE).read_to_end(&mut bytes)?;
+    }
+    Ok(bytes)
+}
+
+impl Firmware {
+    pub(crate) fn image(&self) -> Result<Image<'_>> {
+        Image::parse(&self.bytes).with_context(|| format!("cannot analyze {}", self.path.display()))
+    }
+
+    /// Analyzes under the configuration, and prints any warnings. `adjust` sets further options.
+    pub(crate) fn analyze(&self, adjust: impl FnOnce(&mut Options)) -> Result<Analysis> {
+        let mut options = Options::default();
+        options.annotations = self.config.annotations().to_vec();
+        adjust(&mut options);
+        let image = self.image()?;
+        let analysis = output::with_progress("Analyzing", || {
+            hopter_stack_analyzer::analyze(&image, &options)
+        });
+        let analysis = analysis.with_context(|| self.path.display().to_string())?;
+        output::note(&terminal::warnings(&self.subject(&analysis)));
+        Ok(analysis)
+    }
+
+    pub(crate) fn subject<'a>(&'a self, analysis: &'a Analysis) -> Subject<'a> {
+        Subject::new(&self.path, analysis, &self.config, &self.working_folder)
+    }
+}
