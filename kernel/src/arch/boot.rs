@@ -1,0 +1,54 @@
+//! From cortex-m-rt's reset handler to the first task.
+
+use core::mem::MaybeUninit;
+use core::ptr::NonNull;
+
+use cortex_m::Peripherals;
+use cortex_m::peripheral::scb::SystemHandler;
+// The reset handler and the core's vectors.
+use cortex_m_rt as _;
+
+use super::switch::{self, Suspension};
+use crate::config::{PENDSV_PRIORITY, SVC_NORMAL_PRIORITY, SYSTICK_PRIORITY};
+use crate::debug::fault::{Fault, halt};
+use crate::{heap, task};
+
+unsafe extern "C" {
+    static mut __sheap: u8;
+    static mut _ram_end: u8;
+}
+
+/// Starts the kernel, with `main` as its first task.
+///
+/// # Safety
+///
+/// Only the reset handler may call it, and only once.
+pub unsafe fn start(main: impl FnOnce(Peripherals) + Send + 'static) -> ! {
+    let start_up = Suspension::new();
+    let (start, end) = (&raw mut __sheap, &raw mut _ram_end);
+    let length = (end as usize).saturating_sub(start as usize);
+    // SAFETY: the linker script places nothing between the two symbols, which are not null. No
+    // other code has run, so nothing else has the peripherals or depends on these priorities.
+    let mut peripherals = unsafe {
+        heap::init(NonNull::slice_from_raw_parts(
+            NonNull::new_unchecked(start),
+            length,
+        ));
+        let mut peripherals = Peripherals::steal();
+        peripherals
+            .SCB
+            .set_priority(SystemHandler::SVCall, SVC_NORMAL_PRIORITY);
+        peripherals
+            .SCB
+            .set_priority(SystemHandler::PendSV, PENDSV_PRIORITY);
+        peripherals
+            .SCB
+            .set_priority(SystemHandler::SysTick, SYSTICK_PRIORITY);
+        peripherals
+    };
+    super::systick::start(&mut peripherals.SYST);
+    if task::spawn_idle_and_main(move || main(peripherals)).is_err() {
+        halt(Fault::NoMemoryToStart);
+    }
+    switch::begin(MaybeUninit::uninit().as_mut_ptr(), start_up)
+}

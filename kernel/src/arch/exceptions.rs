@@ -1,0 +1,47 @@
+//! The exceptions that the kernel handles, apart from the context switch.
+
+use core::arch::naked_asm;
+
+use super::host;
+use super::switch::ExceptionFrame;
+use crate::debug::fault::{Fault, halt};
+
+#[unsafe(export_name = "SysTick")]
+extern "C" fn tick() {
+    crate::time::advance();
+}
+
+#[unsafe(export_name = "DefaultHandler")]
+extern "C" fn unhandled() -> ! {
+    halt(Fault::UnhandledInterrupt {
+        number: super::active_interrupt(),
+    })
+}
+
+/// Finds the exception frame, on the stack that bit 2 of EXC_RETURN names.
+#[unsafe(naked)]
+#[unsafe(export_name = "HardFault")]
+unsafe extern "C" fn hard_fault_entry() {
+    naked_asm!(
+        "mrs r0, msp",
+        "mov r1, lr",
+        "lsls r1, r1, #29",
+        "bpl 1f",
+        "mrs r0, psp",
+        "1: push {{r0, lr}}",
+        "bl {}",
+        "pop {{r0, pc}}",
+        sym hard_fault,
+    )
+}
+
+extern "C" fn hard_fault(frame: &mut ExceptionFrame) {
+    if frame.pc != host::call as *const () as usize & !1 {
+        halt(Fault::HardFault {
+            address: frame.pc as u32,
+        });
+    }
+    // A semihosting call with no debugger attached: make it fail, and carry on.
+    frame.r0 = host::FAILED;
+    frame.pc = frame.pc.wrapping_add(2);
+}

@@ -1,0 +1,153 @@
+//! Describing a task, and spawning it.
+
+use super::lifecycle::{self, Settings};
+#[cfg(feature = "unwind")]
+use super::restart::{self, Restart};
+use super::stack::StackRequest;
+use crate::config::{
+    ALLOW_DYNAMIC_STACK, DEFAULT_TASK_ID, DEFAULT_TASK_PRIORITY, TASK_PRIORITY_LEVELS,
+};
+use crate::sched;
+
+/// Why a task was not spawned. If several reasons hold, it is the first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TaskBuildError {
+    /// The stack is fixed and has no limit, or the heap has no room for it.
+    NoStack,
+    /// A closure has not been set.
+    NoEntry,
+    /// There are `MAX_TASK_NUMBER` tasks already.
+    NoMoreTask,
+    /// The priority is not below `TASK_PRIORITY_LEVELS`.
+    PriorityNotAllowed,
+}
+
+/// What both builders collect.
+#[derive(Clone, Copy)]
+pub(super) struct Options {
+    pub(super) settings: Settings,
+    dynamic_stack: bool,
+}
+
+impl Options {
+    pub(super) const DEFAULT: Self = Self {
+        settings: Settings {
+            id: DEFAULT_TASK_ID,
+            priority: DEFAULT_TASK_PRIORITY,
+            stack: StackRequest {
+                limit: 0,
+                initial_size: 0,
+            },
+        },
+        dynamic_stack: ALLOW_DYNAMIC_STACK,
+    };
+
+    #[track_caller]
+    #[inline]
+    fn check<F>(&self, entry: Option<F>) -> Result<F, TaskBuildError> {
+        sched::assert_in_task();
+        if !self.dynamic_stack && self.settings.stack.limit == 0 {
+            return Err(TaskBuildError::NoStack);
+        }
+        let entry = entry.ok_or(TaskBuildError::NoEntry)?;
+        if self.settings.priority >= TASK_PRIORITY_LEVELS {
+            sched::lock(|scheduler| scheduler.free_slot()).ok_or(TaskBuildError::NoMoreTask)?;
+            return Err(TaskBuildError::PriorityNotAllowed);
+        }
+        Ok(entry)
+    }
+}
+
+/// The setters that both builders have.
+macro_rules! setters {
+    () => {
+        /// Sets a number by which the task is reported. It need not be unique.
+        pub fn set_id(mut self, id: u8) -> Self {
+            self.options.settings.id = id;
+            self
+        }
+
+        /// Sets the priority. 0 is the most urgent.
+        pub fn set_priority(mut self, priority: u8) -> Self {
+            self.options.settings.priority = priority;
+            self
+        }
+
+        /// Sets the most stack that the task may use, in bytes. The kernel adds its own reserve.
+        pub fn set_stack_limit(mut self, bytes: usize) -> Self {
+            self.options.settings.stack.limit = bytes;
+            self
+        }
+
+        /// Sets the least stack that a task without a limit starts with, in bytes.
+        pub fn set_stack_init_size(mut self, bytes: usize) -> Self {
+            self.options.settings.stack.initial_size = bytes;
+            self
+        }
+    };
+}
+pub(super) use setters;
+
+/// A task that has yet to be spawned. Spawning allocates, and panics in a handler.
+#[must_use = "a task does nothing until it is spawned"]
+pub struct TaskBuilder<F> {
+    pub(super) options: Options,
+    pub(super) entry: Option<F>,
+}
+
+/// Begins to describe a task.
+pub fn build<F: FnOnce() + Send + 'static>() -> TaskBuilder<F> {
+    TaskBuilder {
+        options: Options::DEFAULT,
+        entry: None,
+    }
+}
+
+impl<F: FnOnce() + Send + 'static> TaskBuilder<F> {
+    setters!();
+
+    /// Sets what the task runs.
+    pub fn set_entry(mut self, entry: F) -> Self {
+        self.entry = Some(entry);
+        self
+    }
+
+    /// Asks for the whole stack at once. The task then needs a limit.
+    pub fn disable_dynamic_stack(mut self) -> Self {
+        self.options.dynamic_stack = false;
+        self
+    }
+
+    /// Spawns a task that ends when it returns or panics.
+    #[track_caller]
+    pub fn spawn(self) -> Result<(), TaskBuildError> {
+        lifecycle::spawn(&self.options.settings, self.options.check(self.entry)?)
+    }
+}
+
+#[cfg(feature = "unwind")]
+impl<F: FnOnce() + Send + Sync + Clone + 'static> TaskBuilder<F> {
+    /// Spawns a task that starts again as soon as it panics, while the failed instance unwinds at
+    /// `UNWIND_PRIORITY`.
+    ///
+    /// If there is no slot or memory for a second instance, or an earlier one is still unwinding,
+    /// that restart is as with [`Self::spawn_restartable_no_concur`].
+    #[track_caller]
+    pub fn spawn_restartable(self) -> Result<(), TaskBuildError> {
+        restart::spawn(
+            &self.options.settings,
+            Restart::Concurrent,
+            self.options.check(self.entry)?,
+        )
+    }
+
+    /// Spawns a task that, when it panics, unwinds at its own priority and then starts again.
+    #[track_caller]
+    pub fn spawn_restartable_no_concur(self) -> Result<(), TaskBuildError> {
+        restart::spawn(
+            &self.options.settings,
+            Restart::InPlace,
+            self.options.check(self.entry)?,
+        )
+    }
+}
