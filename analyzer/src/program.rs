@@ -1,5 +1,7 @@
 //! Every function of an image with its flow.
 
+use rustc_hash::FxHashSet;
+
 use crate::debug::DebugInfo;
 use crate::ehabi;
 use crate::flow::{self, Flow, Surroundings};
@@ -71,13 +73,15 @@ fn walk_all(
 ) -> (Vec<Flow>, Vec<FunctionId>) {
     let landing_pads = &ehabi::landing_pads(image);
     let (mut flows, mut order) = (Vec::new(), Vec::new());
-    let mut visited = rustc_hash::FxHashSet::default();
+    let (mut visited, mut diverging) = (FxHashSet::default(), FxHashSet::default());
     let mut tasks: Vec<_> = functions.iter().map(|(id, _)| Task::Visit(id)).collect();
     while let Some(task) = tasks.pop() {
         match task {
             Task::Visit(id) if !visited.insert(id) => {}
             Task::Visit(id) => {
-                let targets = flow::survey(image, &functions[id]);
+                let survey = flow::survey(image, &functions[id]);
+                diverging.extend((!survey.may_return).then_some(id));
+                let targets = survey.targets;
                 let callees: Vec<_> = targets
                     .iter()
                     .filter_map(|&target| functions.at(target))
@@ -90,6 +94,7 @@ fn walk_all(
                     image,
                     functions,
                     flows: &flows,
+                    diverging: &diverging,
                     landing_pads,
                     initial_sp,
                 };

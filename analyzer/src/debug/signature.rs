@@ -112,9 +112,11 @@ impl<'a> DebugInfo<'a> {
         let name = match &ty {
             None => "void".to_owned(),
             Some(ty) if self.units[ty.die.unit].is_rust => ty.name.to_owned(),
-            // C mixes its integer types freely, and compilers spell them differently.
+            // Compilers spell C's integer types differently.
             Some(ty) => match ty.shape {
-                Shape::Scalar => format!("scalar{}", ty.size),
+                Shape::Scalar { is_signed } => {
+                    format!("{}{}", if is_signed { "i" } else { "u" }, ty.size)
+                }
                 Shape::Function => "function".to_owned(),
                 _ => ty.name.to_owned(),
             },

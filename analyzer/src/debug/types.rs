@@ -18,7 +18,9 @@ pub(crate) struct Type<'a> {
 
 #[derive(Debug)]
 pub(crate) enum Shape<'a> {
-    Scalar,
+    Scalar {
+        is_signed: bool,
+    },
     /// `None` for `void *`.
     Pointer(Option<Die>),
     Array(Die),
@@ -87,7 +89,10 @@ impl<'a> DebugInfo<'a> {
                 self.record(die)
             }
             gimli::DW_TAG_subroutine_type => Shape::Function,
-            _ => Shape::Scalar,
+            _ => Shape::Scalar {
+                is_signed: entry.attr_value(gimli::DW_AT_encoding)
+                    == Some(gimli::AttributeValue::Encoding(gimli::DW_ATE_signed)),
+            },
         };
         let name = self
             .own_name(die.unit, &entry)

@@ -140,7 +140,7 @@ impl Walker<'_> {
             None => {
                 self.pass_arguments(ARGUMENTS, state);
                 self.apply_unknown(at, state);
-                Some(())
+                (!self.around.diverging.contains(&callee)).then_some(())
             }
         }
     }

@@ -33,15 +33,22 @@ impl Walker<'_> {
                     }
                     _ => self.values.opaque(at, 0),
                 };
+                self.literals.extend(self.values.as_constant(value));
                 self.write(at, target, value, state)?;
             }
             Op::Address(target, address) => {
-                let value = self.values.constant(address);
+                let value = self.literal(address);
                 self.write(at, target, value, state)?;
             }
             Op::Compute(op, target, a, b) => {
                 let (a, b) = (self.operand(at, a, state), self.operand(at, b, state));
                 let value = self.compute(op, a, b, state);
+                // Code that may not read its own flash builds an address byte by byte.
+                self.literals.extend(
+                    self.values
+                        .as_constant(value)
+                        .filter(|&sum| op == Arithmetic::Add && sum > 0xFF),
+                );
                 self.write(at, target, value, state)?;
             }
             Op::MultiplyAdd(target, a, b, addend) => {
@@ -125,6 +132,11 @@ impl Walker<'_> {
             number >= 254 && image.read(at.wrapping_sub(2), 2) == Some(BGE_OVER_OPERANDS);
         is_stack_check
             || matches!(number, 252 | 254 | 255) && image.symbols.named("HopterReset").is_some()
+    }
+
+    fn literal(&mut self, constant: u32) -> Value {
+        self.literals.push(constant);
+        self.values.constant(constant)
     }
 
     fn operand(&mut self, at: u32, operand: Operand, state: &State) -> Value {
@@ -245,7 +257,7 @@ impl Walker<'_> {
                 .as_constant(address)
                 .filter(|_| access.base == PC);
             let mut value = match literal.and_then(|at| self.around.image.read(at, access.width)) {
-                Some(literal) => self.values.constant(literal),
+                Some(literal) => self.literal(literal),
                 None => self.load(at, address, access.width, state),
             };
             if access.signed {
@@ -296,7 +308,7 @@ impl Walker<'_> {
             .as_constant(address)
             .filter(|&at| at >= 0x40 && image.is_constant(at));
         if let Some(constant) = constant.and_then(|at| image.read(at, width)) {
-            return self.values.constant(constant);
+            return self.literal(constant);
         }
         let value = state.load(&mut self.values, address, width);
         self.note_frame_access(at, address, width, value);

@@ -6,11 +6,13 @@
 //! which ignore the ABI and may pop their caller's frame, come out right.
 
 mod calls;
+mod conditions;
 mod execute;
 mod history;
 mod jumps;
 mod state;
 mod summary;
+mod survey;
 mod switch;
 mod value;
 mod walk;
@@ -18,8 +20,9 @@ mod walk;
 pub(crate) use history::History;
 pub(crate) use state::State;
 pub(crate) use summary::Summary;
+pub(crate) use survey::survey;
 pub(crate) use value::{Term, Value, Values};
-pub(crate) use walk::{Surroundings, survey, walk};
+pub(crate) use walk::{Surroundings, walk};
 
 use crate::functions::FunctionId;
 
@@ -36,6 +39,8 @@ pub(crate) struct Flow {
     pub stores: Vec<Store>,
     /// Constants that it stores or passes on, where others may pick them up.
     pub published: Vec<u32>,
+    /// Constants that it makes in a way that can yield an address, unlike `movs r0, #0xC1`.
+    pub literals: Vec<u32>,
     pub summary: Summary,
     pub history: History,
     pub uses_fpu: bool,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::history::{History, Stretch};
@@ -22,40 +22,14 @@ pub(crate) struct Surroundings<'a> {
     pub functions: &'a mut Functions,
     /// The functions that have been walked so far.
     pub flows: &'a [Option<Flow>],
+    /// Of the others, those that are known not to return.
+    pub diverging: &'a FxHashSet<FunctionId>,
     pub landing_pads: &'a [LandingPad],
     pub initial_sp: Option<u32>,
 }
 
-/// The targets of a function's direct branches, from one sweep over its bytes.
-///
-/// This only orders the work. The sweep may decode data, and the walk does not rely on it.
-pub(crate) fn survey(image: &Image<'_>, function: &Function) -> Vec<u32> {
-    let mut targets = Vec::new();
-    let mut address = function.address();
-    while address < function.range.end {
-        if let Some(end) = image.symbols.end_of_data(address) {
-            address = end;
-            continue;
-        }
-        let end = image.symbols.start_of_data(address).min(function.range.end);
-        let mut bytes = image.bytes_at(address);
-        while address < end {
-            let Some(instruction) = thumb::decode(bytes, address) else {
-                return targets;
-            };
-            if let Op::Branch { target, .. } | Op::Call(target) = instruction.op {
-                targets.push(target);
-            }
-            bytes = &bytes[instruction.length as usize..];
-            address += instruction.length;
-        }
-    }
-    targets
-}
-
-/// Executes the function symbolically. `targets` is the result of [`survey`].
-pub(crate) fn walk(surroundings: Surroundings<'_>, id: FunctionId, mut targets: Vec<u32>) -> Flow {
-    targets.sort_unstable();
+/// Executes the function symbolically. `targets` are those of its survey.
+pub(crate) fn walk(surroundings: Surroundings<'_>, id: FunctionId, targets: Vec<u32>) -> Flow {
     let code = surroundings.functions[id].range.clone();
     let mut walker = Walker {
         steps_left: 200_000 + 64 * code.len(),
@@ -72,8 +46,9 @@ pub(crate) fn walk(surroundings: Surroundings<'_>, id: FunctionId, mut targets: 
         uses_fpu: false,
         is_secure_entry: false,
         switches_task: false,
+        literals: Vec::new(),
     };
-    walker.enter(walker.code.start, State::on_entry());
+    walker.shared_edge(walker.code.start, State::on_entry());
     let mut outputs = vec![std::mem::take(&mut walker.output)];
     while let Some((_, block)) = walker.queue.pop_first() {
         walker.run(block);
@@ -113,6 +88,7 @@ pub(super) struct Walker<'a> {
     pub is_secure_entry: bool,
     /// Whether the function sets the process stack pointer.
     pub switches_task: bool,
+    pub literals: Vec<u32>,
     targets: Vec<u32>,
     blocks: Vec<Block>,
     block_ids: FxHashMap<u32, SmallVec<[usize; 2]>>,
@@ -129,10 +105,6 @@ impl Walker<'_> {
 
     pub(super) fn obstacle(&mut self, address: u32, obstacle: Obstacle) {
         self.output.obstacles.push((address, obstacle));
-    }
-
-    fn enter(&mut self, address: u32, state: State) {
-        self.edge(address, address, state);
     }
 
     /// Continues at `to` in `state`, coming from the instruction at `from`.
@@ -234,7 +206,12 @@ impl Walker<'_> {
     }
 
     /// Executes one instruction, and returns the address of the next if execution goes on there.
-    fn step(&mut self, address: u32, instruction: Instruction, state: &mut State) -> Option<u32> {
+    pub(super) fn step(
+        &mut self,
+        address: u32,
+        instruction: Instruction,
+        state: &mut State,
+    ) -> Option<u32> {
         let before = state.registers;
         let next = self.execute(address, instruction, state);
         self.output.deepest = self.output.deepest.max(state.depth(&self.values));
@@ -251,59 +228,25 @@ impl Walker<'_> {
         next
     }
 
-    /// Runs an IT block once with its condition true and once with it false, so that
-    /// `addeq sp, #8; popeq {pc}` stay together. New flags make the condition unknown again.
-    fn if_then(&mut self, address: u32, pattern: u8, state: State) {
-        const ALWAYS: u8 = 0b1110;
-        let mut runs = vec![(
-            address + 2,
-            pattern,
-            (pattern >> 4 == ALWAYS).then_some(false),
-            state,
-        )];
-        while let Some((at, pattern, low_bit_that_holds, mut state)) = runs.pop() {
-            if pattern & 0xF == 0 {
-                if self.around.image.symbols.end_of_data(at).is_none() && !self.starts_function(at)
-                {
-                    self.shared_edge(at, state);
-                } else {
-                    self.fall_into(address, at, false, state);
-                }
-                continue;
-            }
-            let Some(holds) = low_bit_that_holds else {
-                runs.push((at, pattern, Some(false), state.clone()));
-                runs.push((at, pattern, Some(true), state));
-                continue;
-            };
-            let Some(instruction) = self.fetch(at) else {
-                continue;
-            };
-            let rest = pattern & 0xE0 | pattern << 1 & 0x1F;
-            if holds != (pattern & 0x10 != 0) {
-                runs.push((at + instruction.length, rest, Some(holds), state));
-            } else if let Some(next) = self.step(at, instruction, &mut state) {
-                runs.push((
-                    next,
-                    rest,
-                    (!instruction.sets_flags).then_some(holds),
-                    state,
-                ));
-            }
-        }
-    }
-
     pub(super) fn starts_function(&self, address: u32) -> bool {
         address != self.code.start && self.around.functions.is_declared(address)
     }
 
     /// Execution runs off the instruction at `from` into `next`. `may_stop` is for a call or a
     /// trap: if no code of this function follows it, the compiler knew that it does not return.
-    fn fall_into(&mut self, from: u32, next: u32, may_stop: bool, state: State) {
+    pub(super) fn fall_into(&mut self, from: u32, next: u32, may_stop: bool, state: State) {
         let image = self.around.image;
         let is_code = image.symbols.end_of_data(next).is_none() && !image.bytes_at(next).is_empty();
         let leaves = next == self.code.end && self.function().has_size;
-        if is_code && !(may_stop && leaves) {
+        // Compiled code has one depth at each address, so it cannot return to code of another.
+        let depth = state.depth(&self.values);
+        let is_other_depth = |&id: &usize| self.blocks[id].state.depth(&self.values) != depth;
+        let is_foreign = self.function().has_size
+            && self
+                .block_ids
+                .get(&next)
+                .is_some_and(|ids| ids.iter().all(is_other_depth));
+        if is_code && !(may_stop && (leaves || is_foreign)) {
             // Padding after a call that never returns must not lead into the next function.
             let is_padding = leaves
                 && image
@@ -347,6 +290,8 @@ impl Walker<'_> {
         let follows_abi = all.deepest > 0 && !self.function().is_outlined();
         let summary = Summary::new(&mut self.values, &all, &used, follows_abi);
         self.values.finish();
+        self.literals.sort_unstable();
+        self.literals.dedup();
         Flow {
             frame: all.deepest.unsigned_abs(),
             published: self.values.constants_in(all.published),
@@ -356,6 +301,7 @@ impl Walker<'_> {
             stores: all.stores,
             summary,
             history,
+            literals: self.literals,
             uses_fpu: self.uses_fpu,
             is_secure_entry: self.is_secure_entry,
         }

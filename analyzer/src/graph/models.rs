@@ -25,6 +25,23 @@ pub(super) static MODELS: &[Model] = &[
         argument: "the panic handler does not panic itself, nor does the formatting of its message",
     },
     Model {
+        name: "assert",
+        functions: &["__assert_func"],
+        depth: 1,
+        through: &["*"],
+        argument: "no assertion fails while newlib prints a failed assertion",
+    },
+    Model {
+        name: "str-index",
+        functions: &[
+            "core::str::slice_error_fail_rt",
+            "core::str::slice_error_fail",
+        ],
+        depth: 1,
+        through: &["*"],
+        argument: "the message for a bad index into a `str` cuts that text only at character boundaries, which cannot fail",
+    },
+    Model {
         name: "quicksort",
         functions: &[
             "core::slice::sort::*::quicksort::quicksort",

@@ -73,7 +73,7 @@ impl Rules {
             note: Note::Model(model),
             covers_any_cycle,
         };
-        let functions = if covers_any_cycle {
+        let functions = if model.name == "panic" {
             panic_handlers(program, all(model.functions))
         } else {
             all(model.functions)

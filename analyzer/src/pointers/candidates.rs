@@ -7,6 +7,7 @@ use super::vtables::{Owner, Vtable};
 use super::{Hint, Pointers, Unknown};
 use crate::debug::Signature;
 use crate::functions::FunctionId;
+use crate::vectors::RESET;
 use crate::{Evidence, names};
 
 #[derive(Debug, Default)]
@@ -35,7 +36,9 @@ impl Pool {
         let taken = program.functions.iter().filter_map(|(id, function)| {
             let holders = pointers.references.to(id);
             let is_only_a_task = holders.len() == 1 && pointers.task_entries.contains(&id);
-            (!holders.is_empty() && !is_only_a_task).then_some(())?;
+            // Where flash is at address 0, small numbers in data look like pointers to early code.
+ let is_never_taken = function.is_outlined() || program.vectors.handlers.first() == Some(&(RESET, id));
+ (!holders.is_empty() && !is_only_a_task && !is_never_taken).then_some(())?;
             let signatures = program.debug.signatures(function.address());
             // A table that only looks like a vtable may be a struct with function pointers.
             let is_vtable = |(vtable, _): (&Vtable, u32)| match vtable.owner {

@@ -19,8 +19,12 @@ pub(super) struct Statics {
     published: Vec<u32>,
     /// Sorted by address.
     stores: Vec<StaticStore>,
-    contents: RefCell<FxHashMap<(u32, u32), Option<Vec<u32>>>>,
+    /// By address and stride.
+    contents: RefCell<FxHashMap<(u32, u32), Contents>>,
 }
+
+/// `None` if it may be anything.
+type Contents = Option<Vec<u32>>;
 
 struct StaticStore {
     address: u32,

@@ -1,10 +1,11 @@
 //! Which addresses the image holds as values: the closed world that pointers come from.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::flow::{Callee, Flow};
 use crate::functions::FunctionId;
 use crate::image::Section;
+use crate::names;
 use crate::program::Program;
 
 /// A place that holds a function's address.
@@ -30,8 +31,17 @@ impl References {
             addresses: Vec::new(),
             variables_in_data: Vec::new(),
         };
+        let literals = program
+            .flows()
+            .flat_map(|(_, flow)| flow.literals.iter().copied())
+            .collect::<FxHashSet<_>>();
+        found.addresses.extend(
+            literals
+                .iter()
+                .filter(|&&literal| program.image.section_at(literal).is_some()),
+        );
         for (id, flow) in program.flows() {
-            found.scan_code(program, id, flow);
+            found.scan_code(program, id, flow, &literals);
         }
         for section in program
             .image
@@ -46,7 +56,13 @@ impl References {
         found
     }
 
-    fn scan_code(&mut self, program: &Program<'_>, id: FunctionId, flow: &Flow) {
+    fn scan_code(
+        &mut self,
+        program: &Program<'_>,
+        id: FunctionId,
+        flow: &Flow,
+        literals: &FxHashSet<u32>,
+    ) {
         let indirect = flow
             .sites
             .iter()
@@ -61,22 +77,18 @@ impl References {
             .iter()
             .chain(&flow.published)
         {
-            if let Some(function) = program.functions.pointed_to(*constant) {
+            if let Some(function) = program.functions.pointed_to(*constant)
+                && literals.contains(constant)
+            {
                 let holders = self.functions.entry(function).or_default();
                 holders.extend(
                     (holders.last() != Some(&Holder::Code(id))).then_some(Holder::Code(id)),
                 );
             }
         }
-        let constants = flow
-            .history
-            .writes()
-            .filter_map(|(_, value)| flow.values.as_constant(value));
-        self.addresses
-            .extend(constants.filter(|&constant| program.image.section_at(constant).is_some()));
     }
 
-    /// Looks at every word outside functions. Packed structs put pointers at odd addresses.
+    /// Looks at every word outside functions. C's packed structs put pointers at odd addresses.
     fn scan_data(&mut self, program: &Program<'_>, section: &Section<'_>) {
         let (start, end) = (
             section.range.start,
@@ -90,6 +102,13 @@ impl References {
         skipped.push(program.vectors.range.clone());
         skipped.retain(|range| section.range.contains(&range.start));
         skipped.sort_by_key(|range| range.start);
+        let is_named = |address| {
+            program
+                .image
+                .symbols
+                .object_at(address)
+                .is_some_and(|own| !names::is_rust(own.name))
+        };
         let mut next = start;
         for range in skipped.into_iter().chain(std::iter::once(end..end)) {
             let bytes = section
@@ -99,7 +118,7 @@ impl References {
             for (address, &word) in (next..).zip(bytes.unwrap_or_default().array_windows()) {
                 if address.is_multiple_of(4) {
                     is_after_pointer = self.note_word(program, address, u32::from_le_bytes(word));
-                } else if !is_after_pointer && word[0] & 1 == 1 {
+                } else if !is_after_pointer && word[0] & 1 == 1 && is_named(address) {
                     self.note_function(program, address, u32::from_le_bytes(word));
                 }
             }

@@ -152,6 +152,16 @@ pub(crate) fn decode(bytes: &[u8], address: u32) -> Option<Instruction> {
     })
 }
 
+/// The condition of the instruction at the start of `bytes`, if it is a `b<cond>`.
+pub(crate) fn branch_condition(bytes: &[u8]) -> Option<u8> {
+    let condition = match *bytes {
+        [_, high @ 0xD0..=0xDD, ..] => high & 0xF,
+        [low, high @ 0xF0..=0xF7, _, last, ..] if last & 0xD0 == 0x80 => (high & 3) << 2 | low >> 6,
+        _ => return None,
+    };
+    (condition < 0b1110).then_some(condition)
+}
+
 /// The registers of a mask, lowest first.
 pub(crate) fn registers(mask: u16) -> impl Iterator<Item = Reg> {
     (0..16).filter(move |register| mask >> register & 1 == 1)
