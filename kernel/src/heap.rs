@@ -51,9 +51,10 @@ impl Heap {
         if arch::in_handler() {
             return None;
         }
-        let _suspension = Suspension::new();
         // SAFETY: no other task can run, handlers turn back above, and no operation nests.
-        Some(operation(unsafe { &mut *self.pool.get() }))
+        Some(Suspension::during(|| {
+            operation(unsafe { &mut *self.pool.get() })
+        }))
     }
 
     /// # Safety
@@ -75,12 +76,12 @@ impl Heap {
     /// Frees the retired blocks. Other tasks can run between one block and the next.
     fn collect(&self) {
         while !arch::in_handler() && !self.retired.load(Relaxed).is_null() {
-            let _suspension = Suspension::new();
-            let popped = self.retired.fetch_update(Relaxed, Relaxed, |first| {
+            let pop = |first: *mut Retired| {
                 compiler_fence(SeqCst);
-                // SAFETY: handlers only push, so the first block stays on the list meanwhile.
+                // SAFETY: no other task runs and handlers only push, so the block stays listed.
                 unsafe { first.as_ref() }.map(|first| first.next)
-            });
+            };
+            let popped = Suspension::during(|| self.retired.fetch_update(Relaxed, Relaxed, pop));
             if let Some(block) = popped.ok().and_then(NonNull::new) {
                 // SAFETY: its owner gave the block up to `retire`, and it has left the list.
                 unsafe { self.free(block.cast(), block.as_ref().align) };

@@ -70,7 +70,7 @@ fn expand_main(arguments: TokenStream, item: TokenStream) -> Result<TokenStream>
         #function
         const _: () = {
             #[unsafe(export_name = "main")]
-            extern "C" fn __hopter_boot() -> ! {
+            extern "C-unwind" fn __hopter_boot() -> ! {
                 // SAFETY: the reset handler calls this function, once.
                 unsafe { ::hopter::__private::start(|peripherals| #name(peripherals)) }
             }
@@ -98,7 +98,7 @@ fn expand_handler(arguments: TokenStream, item: TokenStream) -> Result<TokenStre
         #function
         const _: () = {
             #[unsafe(export_name = #vector)]
-            extern "C" fn __hopter_vector() {
+            extern "C-unwind" fn __hopter_vector() {
                 #exists
                 ::hopter::__private::run_handler(|| #name())
             }

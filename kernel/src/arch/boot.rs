@@ -24,7 +24,7 @@ unsafe extern "C" {
 ///
 /// Only the reset handler may call it, and only once.
 pub unsafe fn start(main: impl FnOnce(Peripherals) + Send + 'static) -> ! {
-    let start_up = Suspension::new();
+    Suspension::for_ever();
     let (start, end) = (&raw mut __sheap, &raw mut _ram_end);
     let length = (end as usize).saturating_sub(start as usize);
     // SAFETY: the linker script places nothing between the two symbols, which are not null. No
@@ -50,5 +50,5 @@ pub unsafe fn start(main: impl FnOnce(Peripherals) + Send + 'static) -> ! {
     if task::spawn_idle_and_main(move || main(peripherals)).is_err() {
         halt(Fault::NoMemoryToStart);
     }
-    switch::begin(MaybeUninit::uninit().as_mut_ptr(), start_up)
+    switch::begin(MaybeUninit::uninit().as_mut_ptr())
 }

@@ -7,12 +7,12 @@ use super::switch::ExceptionFrame;
 use crate::debug::fault::{Fault, halt};
 
 #[unsafe(export_name = "SysTick")]
-extern "C" fn tick() {
+extern "C-unwind" fn tick() {
     crate::time::advance();
 }
 
 #[unsafe(export_name = "DefaultHandler")]
-extern "C" fn unhandled() -> ! {
+extern "C-unwind" fn unhandled() -> ! {
     halt(Fault::UnhandledInterrupt {
         number: super::active_interrupt(),
     })
@@ -35,7 +35,7 @@ unsafe extern "C" fn hard_fault_entry() {
     )
 }
 
-extern "C" fn hard_fault(frame: &mut ExceptionFrame) {
+extern "C-unwind" fn hard_fault(frame: &mut ExceptionFrame) {
     if frame.pc != host::call as *const () as usize & !1 {
         halt(Fault::HardFault {
             address: frame.pc as u32,

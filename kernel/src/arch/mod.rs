@@ -1,4 +1,7 @@
 //! Everything that knows the Cortex-M: its registers, the context switch, start-up and faults.
+//!
+//! The kernel's entry points are `extern "C-unwind"`, though nothing unwinds out of them. With
+//! `extern "C"` each would get a landing pad that panics, and the panic path would be a cycle.
 
 #![allow(unsafe_code)]
 

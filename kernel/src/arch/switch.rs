@@ -9,7 +9,7 @@
 
 use core::arch::naked_asm;
 use core::marker::PhantomData;
-use core::mem::offset_of;
+use core::mem::{ManuallyDrop, offset_of};
 use core::ptr::{NonNull, null_mut};
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 use core::sync::atomic::{AtomicPtr, AtomicU8, AtomicUsize, compiler_fence};
@@ -22,7 +22,7 @@ use crate::debug::fault::{Fault, halt};
 use crate::sched::{PerTask, Slot};
 
 /// Where a task starts, with the argument that it was created with.
-pub(crate) type Entry = unsafe extern "C" fn(*mut ()) -> !;
+pub(crate) type Entry = unsafe extern "C-unwind" fn(*mut ()) -> !;
 
 /// What PendSV saves, in the order in which it does.
 #[repr(C, align(8))]
@@ -123,10 +123,12 @@ pub(crate) unsafe fn prepare(slot: Slot, memory: NonNull<[u8]>, entry: Entry, ar
     }
 }
 
-/// Leaves the start-up code for the first task. Start-up's registers go to `scratch`.
-pub(super) fn begin(scratch: *mut Context, start_up: Suspension) -> ! {
+/// Ends the suspension under which start-up runs, for the first task. Start-up's registers go to
+/// `scratch`.
+pub(super) fn begin(scratch: *mut Context) -> ! {
     CPU.running.store(scratch, Relaxed);
-    drop(start_up);
+    compiler_fence(SeqCst);
+    CPU.suspensions.store(0, Relaxed);
     loop {
         SCB::set_pendsv();
         super::synchronize();
@@ -146,6 +148,20 @@ impl Suspension {
         Self(PhantomData)
     }
 
+    /// Suspends switching around code that cannot panic, and so needs no landing pad.
+    #[inline(always)]
+    pub(crate) fn during<R>(operation: impl FnOnce() -> R) -> R {
+        let suspension = ManuallyDrop::new(Self::new());
+        let result = operation();
+        drop(ManuallyDrop::into_inner(suspension));
+        result
+    }
+
+    /// Suspends switching for good.
+    pub(crate) fn for_ever() {
+        core::mem::forget(Self::new());
+    }
+
     #[inline(always)]
     pub(crate) fn is_active() -> bool {
         CPU.suspensions.load(Relaxed) != 0
@@ -153,7 +169,7 @@ impl Suspension {
 }
 
 impl Drop for Suspension {
-    #[inline]
+    #[inline(never)]
     fn drop(&mut self) {
         compiler_fence(SeqCst);
         let left = CPU.suspensions.load(Relaxed).wrapping_sub(1);
@@ -166,7 +182,7 @@ impl Drop for Suspension {
     }
 }
 
-extern "C" fn overflowed() -> ! {
+extern "C-unwind" fn overflowed() -> ! {
     halt(Fault::StackOverflow {
         task: crate::task::get_current_id(),
     })

@@ -47,7 +47,7 @@ static HALTED: AtomicBool = AtomicBool::new(false);
 #[cold]
 #[inline(never)]
 pub(crate) fn halt(fault: Fault) -> ! {
-    let _for_ever = Suspension::new();
+    Suspension::for_ever();
     if !HALTED.load(Relaxed) {
         HALTED.store(true, Relaxed);
         super::report::fault(fault);

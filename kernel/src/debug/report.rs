@@ -26,26 +26,28 @@ pub(super) fn fault(fault: Fault) {
 
 #[cfg(feature = "unwind")]
 pub(crate) fn abandonment() {
-    let _whole_line = Suspension::new();
-    name_context();
-    write(" cannot be unwound, and has been abandoned\n");
+    Suspension::during(|| {
+        name_context();
+        write(" cannot be unwound, and is abandoned\n");
+    });
 }
 
 #[unsafe(export_name = "__hopter_default_panic_hook")]
 fn report_panic(info: &PanicInfo) {
-    let _whole_line = Suspension::new();
-    name_context();
-    write(" panicked");
-    if let Some(location) = info.location() {
-        write(" at ");
-        write(location.file());
-        write_number(":", location.line().cast_signed(), 10);
-    }
-    if let Some(message) = info.message().as_str() {
-        write(": ");
-        write(message);
-    }
-    write("\n");
+    Suspension::during(|| {
+        name_context();
+        write(" panicked");
+        if let Some(location) = info.location() {
+            write(" at ");
+            write(location.file());
+            write_number(":", location.line().cast_signed(), 10);
+        }
+        if let Some(message) = info.message().as_str() {
+            write(": ");
+            write(message);
+        }
+        write("\n");
+    });
 }
 
 #[unsafe(export_name = "__hopter_default_fault_hook")]

@@ -48,7 +48,7 @@ pub fn hstderr_fmt(arguments: fmt::Arguments) {
 
 /// Ends the emulator's run with status 0 or 1. Without a host, it stops every task.
 pub fn terminate(success: bool) -> ! {
-    let _for_ever = Suspension::new();
+    Suspension::for_ever();
     host::exit(success);
     loop {
         cortex_m::asm::wfi();

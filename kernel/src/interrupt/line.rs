@@ -39,10 +39,13 @@ impl Line {
         self.remove(|state| if state & MASKS == 0 { state } else { state - 1 });
     }
 
+    #[inline]
     pub(super) fn set_outranked(self, outranked: bool) {
-        if outranked {
+        let was_outranked = self.state().load(Relaxed) & OUTRANKED != 0;
+        // It can be enabled though outranked, if a handler came in just as it was being let through.
+        if outranked && (!was_outranked || nvic::is_enabled(self.0)) {
             self.add(|state| Some(state | OUTRANKED));
-        } else {
+        } else if !outranked && was_outranked {
             self.remove(|state| state & !OUTRANKED);
         }
     }

@@ -5,7 +5,7 @@
 //! Until then it is disabled in the NVIC and stays pending. No other interrupt is touched.
 
 use core::sync::atomic::Ordering::Relaxed;
-use core::sync::atomic::{AtomicBool, AtomicU8};
+use core::sync::atomic::{AtomicU8, AtomicUsize};
 
 use cortex_m::interrupt::InterruptNumber;
 
@@ -25,7 +25,8 @@ struct Ownership {
     interrupt: AtomicU8,
 }
 
-static IN_USE: AtomicBool = AtomicBool::new(false);
+/// No entry from this one on has ever been used.
+static REACH: AtomicUsize = AtomicUsize::new(0);
 static TABLE: [Ownership; MAX_OWNED_INTERRUPTS] = [const {
     Ownership {
         owner: AtomicU8::new(Slot::IDLE.number()),
@@ -71,13 +72,15 @@ pub fn own(interrupt: impl InterruptNumber) -> Result<(), TooManyOwnedInterrupts
     let number = interrupt.number();
     let line = Line::new(number).expect("no such interrupt");
     sched::lock(|_| {
-        let known = TABLE.iter().find(|entry| entry.is_for(number));
-        let entry = known.or_else(|| TABLE.iter().find(|entry| entry.get().is_none()));
-        let entry = entry.ok_or(TooManyOwnedInterrupts)?;
+        let known = TABLE.iter().position(|entry| entry.is_for(number));
+        let index = known.or_else(|| TABLE.iter().position(|entry| entry.get().is_none()));
+        let (index, entry) = index
+            .and_then(|index| Some((index, TABLE.get(index)?)))
+            .ok_or(TooManyOwnedInterrupts)?;
         entry.interrupt.store(line.number(), Relaxed);
         sched::fence();
         entry.owner.store(current().number(), Relaxed);
-        IN_USE.store(true, Relaxed);
+        REACH.store(REACH.load(Relaxed).max(index + 1), Relaxed);
         Ok(())
     })
 }
@@ -101,7 +104,7 @@ pub fn disown(interrupt: impl InterruptNumber) {
 
 /// Frees the interrupts of the current task, which is ending.
 pub(crate) fn disown_all(_: &mut Scheduler) {
-    if IN_USE.load(Relaxed) {
+    if REACH.load(Relaxed) > 0 {
         let mine = |entry: &&Ownership| entry.owner.load(Relaxed) == current().number();
         TABLE.iter().filter(mine).for_each(Ownership::clear);
     }
@@ -110,7 +113,7 @@ pub(crate) fn disown_all(_: &mut Scheduler) {
 /// Lets through the interrupts whose owners are at least as urgent as the task that is to run.
 #[inline(always)]
 pub(crate) fn follow_scheduler() {
-    if IN_USE.load(Relaxed) {
+    if REACH.load(Relaxed) > 0 {
         admit(Some(sched::priority(next())));
     }
 }
@@ -119,14 +122,18 @@ pub(crate) fn follow_scheduler() {
 /// knowing yet. A flood must not keep the holder of the lock from finding out.
 #[inline(always)]
 pub(crate) fn hold_all() {
-    if IN_USE.load(Relaxed) {
+    if REACH.load(Relaxed) > 0 {
         admit(None);
     }
 }
 
 #[inline(never)]
 fn admit(running: Option<u8>) {
-    for (owner, line) in TABLE.iter().filter_map(Ownership::get) {
+    for (owner, line) in TABLE
+        .iter()
+        .take(REACH.load(Relaxed))
+        .filter_map(Ownership::get)
+    {
         let behind = running.is_none_or(|running| running < sched::priority(owner));
         line.set_outranked(behind || sched::is_behind());
     }

@@ -82,6 +82,11 @@ impl ReadyQueue {
         }
     }
 
+    #[inline(always)]
+    pub(super) fn has_equals(&self, slot: Slot) -> bool {
+        self.links[slot].behind != slot
+    }
+
     /// If the task is at the front of its ring, makes it the last.
     #[inline(always)]
     pub(super) fn step_back(&mut self, slot: Slot, priority: u8) {

@@ -16,8 +16,9 @@ enum State {
     Ended,
     Ready,
     Blocked,
+    /// Blocked, with a deadline.
+    Sleeping,
     /// It could not be unwound. It keeps its slot and its stack, and never runs again.
-    #[cfg(feature = "unwind")]
     Abandoned,
 }
 
@@ -86,19 +87,25 @@ impl Scheduler {
     /// Makes a blocked task ready, and does nothing to any other.
     #[inline]
     pub(crate) fn wake(&mut self, slot: Slot) {
-        if self.states[slot] == State::Blocked {
-            self.states[slot] = State::Ready;
-            self.sleeping.remove(slot);
-            let priority = rank::priority(slot);
-            self.ready.push_back(slot, priority);
-            if priority < rank::priority(next()) {
-                self.preempt_with(slot);
+        match self.states[slot] {
+            State::Blocked => {}
+            State::Sleeping => {
+                core::hint::cold_path();
+                self.sleeping.remove(slot);
             }
+            _ => return,
+        }
+        self.states[slot] = State::Ready;
+        let priority = rank::priority(slot);
+        self.ready.push_back(slot, priority);
+        let chosen = next();
+        if priority < rank::priority(chosen) {
+            self.displace(chosen, slot);
         }
     }
 
     #[inline(never)]
-    pub(super) fn wake_in_order(&mut self, mut slots: SlotSet) {
+    pub(crate) fn wake_in_order(&mut self, mut slots: SlotSet) {
         while let Some(slot) = rank::first(slots) {
             slots.remove(slot);
             self.wake(slot);
@@ -124,7 +131,7 @@ impl Scheduler {
     pub(crate) fn block_until(&mut self, deadline: u32) {
         if self.sleeping.insert(current(), deadline) {
             rank::draw_ticket(current());
-            self.block();
+            self.stop(State::Sleeping);
         }
     }
 
@@ -141,17 +148,13 @@ impl Scheduler {
     }
 
     /// Stops the current task for ever, and wakes the tasks that wait for its mutexes.
-    #[cfg(feature = "unwind")]
     pub(crate) fn abandon(&mut self) {
         self.stop(State::Abandoned);
         self.wake_in_order(self.claims[current()].lenders);
     }
 
     pub(crate) fn is_abandoned(&self, slot: Slot) -> bool {
-        !matches!(
-            self.states[slot],
-            State::Ended | State::Ready | State::Blocked
-        )
+        self.states[slot] == State::Abandoned
     }
 
     /// The current task's own priority, without what it has inherited.
@@ -226,24 +229,23 @@ impl Scheduler {
     }
 
     fn choose(&mut self) {
-        let first = self.ready.first();
-        if first != next() {
-            self.preempt_with(first);
+        let (chosen, first) = (next(), self.ready.first());
+        if first != chosen {
+            self.displace(chosen, first);
         }
     }
 
+    /// Gives the CPU to `urgent` rather than to the task that was `chosen` for it.
     #[inline(always)]
-    fn preempt_with(&mut self, urgent: Slot) {
-        let running = current();
-        if next() == running && running != Slot::IDLE {
-            if !ALLOW_TASK_PREEMPTION {
-                return;
-            }
-            // A preempted task queues behind its equals, unless it holds a ceiling mutex: they
-            // may want that mutex, and must not start before it is free.
-            if self.claims[running].ceilings == 0 {
-                self.ready.step_back(running, rank::priority(running));
-            }
+    fn displace(&mut self, chosen: Slot, urgent: Slot) {
+        if !ALLOW_TASK_PREEMPTION && chosen == current() && chosen != Slot::IDLE {
+            return;
+        }
+        // A preempted task queues behind its equals, unless it holds a ceiling mutex: they may
+        // want that mutex, and must not start before it is free.
+        if self.ready.has_equals(chosen) && chosen == current() && self.claims[chosen].ceilings == 0
+        {
+            self.ready.step_back(chosen, rank::priority(chosen));
         }
         set_next(urgent);
     }

@@ -160,7 +160,7 @@ impl Inheritance {
             let others = self.waiters.waiters();
             self.state.store(contention(others), Relaxed);
             if let Some(heir) = heir {
-                scheduler.wake(heir);
+                scheduler.wake_in_order(SlotSet::of(heir));
                 scheduler.lend(SlotSet::of(heir), None);
                 scheduler.lend(others, Some(heir));
             }
@@ -185,7 +185,7 @@ impl Protocol for Inheritance {
         self.acquire_uncontended() || matches!(self.attempt(false), Attempt::Acquired)
     }
 
-    #[inline]
+    #[inline(never)]
     fn release(&self) {
         if unwind::is_unwinding() {
             self.poisoned.store(true, Relaxed);

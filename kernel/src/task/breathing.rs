@@ -1,23 +1,26 @@
 //! Tasks that alternate between waiting and working, of which only a few work at a time.
 
 use core::marker::PhantomData;
+use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::builder::{Options, setters};
 use super::{TaskBuildError, TaskBuilder};
 use crate::arch::switch::current;
-use crate::config::BREATHING_CONCURRENCY;
-use crate::sched::{SharedSlotSet, SlotSet};
+use crate::config::{BREATHING_CONCURRENCY, MAX_TASK_NUMBER};
+use crate::sched::PerTask;
 use crate::sync::Semaphore;
 
 static PERMITS: Semaphore = Semaphore::new(BREATHING_CONCURRENCY, BREATHING_CONCURRENCY);
-static WORKING: SharedSlotSet = SharedSlotSet::new();
+/// Only the task itself uses its entry.
+static WORKING: PerTask<AtomicBool> =
+    PerTask::new([const { AtomicBool::new(false) }; MAX_TASK_NUMBER]);
 
 struct Permit;
 
 impl Permit {
     fn take() -> Self {
         PERMITS.down();
-        WORKING.add(SlotSet::of(current()));
+        WORKING[current()].store(true, Relaxed);
         Self
     }
 }
@@ -30,7 +33,8 @@ impl Drop for Permit {
 
 /// Returns the current task's permit, if it has one.
 pub(super) fn give_up_work() {
-    if WORKING.remove(current()) {
+    if WORKING[current()].load(Relaxed) {
+        WORKING[current()].store(false, Relaxed);
         _ = PERMITS.try_up_allow_isr();
     }
 }

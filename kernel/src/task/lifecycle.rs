@@ -10,7 +10,7 @@ use core::ptr::{NonNull, null_mut};
 use core::sync::atomic::{AtomicPtr, AtomicU8, Ordering::Relaxed};
 
 use super::TaskBuildError;
-use super::stack::{Stack, StackRequest};
+use super::stack::{self, StackRequest};
 use crate::arch::switch::{self, Entry, Suspension, current};
 use crate::config::{
     IDLE_TASK_ID, MAIN_TASK_ID, MAIN_TASK_INITIAL_STACK_SIZE, MAIN_TASK_PRIORITY, MAX_TASK_NUMBER,
@@ -18,7 +18,7 @@ use crate::config::{
 };
 use crate::debug::fault::{Fault, halt};
 use crate::interrupt::owned;
-use crate::sched::{self, PerTask, Scheduler};
+use crate::sched::{self, PerTask};
 use crate::{arch, heap, unwind};
 
 #[derive(Clone, Copy)]
@@ -47,10 +47,13 @@ pub(super) unsafe fn launch(
     entry: Entry,
     argument: *mut (),
 ) -> Result<(), TaskBuildError> {
-    let stack = Stack::allocate(settings.stack).ok_or(TaskBuildError::NoStack)?;
+    let memory = stack::allocate(settings.stack).ok_or(TaskBuildError::NoStack)?;
     sched::lock(|scheduler| {
-        let slot = scheduler.free_slot().ok_or(TaskBuildError::NoMoreTask)?;
-        let memory = stack.into_raw();
+        let Some(slot) = scheduler.free_slot() else {
+            // SAFETY: no task has been given the stack.
+            unsafe { stack::retire(memory.cast()) };
+            return Err(TaskBuildError::NoMoreTask);
+        };
         IDS[slot].store(settings.id, Relaxed);
         STACKS[slot].store(memory.as_ptr().cast(), Relaxed);
         // SAFETY: the slot is free, the stack is new, and the caller vouches for the call.
@@ -86,7 +89,7 @@ pub(super) fn spawn<F: FnOnce() + Send + 'static>(
     unsafe { launch_with(settings, task_entry::<F>, entry) }
 }
 
-unsafe extern "C" fn task_entry<F: FnOnce()>(entry: *mut ()) -> ! {
+unsafe extern "C-unwind" fn task_entry<F: FnOnce()>(entry: *mut ()) -> ! {
     // SAFETY: `spawn` made the box for this task alone.
     _ = unwind::contain(unsafe { Box::from_raw(entry.cast::<F>()) });
     exit()
@@ -120,22 +123,15 @@ pub(crate) fn spawn_idle_and_main(
     )
 }
 
-extern "C" fn idle_task(_: *mut ()) -> ! {
+extern "C-unwind" fn idle_task(_: *mut ()) -> ! {
     loop {
         cortex_m::asm::wfi();
     }
 }
 
 /// Ends the current task and frees its stack.
-#[inline(never)]
 pub(super) fn exit() -> ! {
-    leave(|scheduler| {
-        if let Some(bottom) = NonNull::new(STACKS[current()].load(Relaxed)) {
-            // SAFETY: the switch follows this lock. Until then the task is at the top of its stack.
-            unsafe { Stack::retire(bottom) };
-        }
-        scheduler.end();
-    })
+    leave(false)
 }
 
 /// Stops the current task, which cannot be unwound. Its stack stays, since the values on it have
@@ -143,15 +139,23 @@ pub(super) fn exit() -> ! {
 #[cfg(feature = "unwind")]
 pub(crate) fn abandon() -> ! {
     super::breathing::give_up_work();
-    leave(Scheduler::abandon)
+    leave(true)
 }
 
-fn leave(farewell: impl FnOnce(&mut Scheduler)) -> ! {
+#[inline(never)]
+fn leave(abandoned: bool) -> ! {
     if !Suspension::is_active() {
         arch::unmask_interrupts();
         sched::lock(|scheduler| {
             owned::disown_all(scheduler);
-            farewell(scheduler);
+            if abandoned {
+                return scheduler.abandon();
+            }
+            if let Some(bottom) = NonNull::new(STACKS[current()].load(Relaxed)) {
+                // SAFETY: the switch follows this lock, and the task is at the top of its stack.
+                unsafe { stack::retire(bottom) };
+            }
+            scheduler.end();
         });
     }
     // Only a guard that was never dropped can have held the switch back.

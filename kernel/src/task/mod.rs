@@ -43,11 +43,16 @@ pub fn change_current_priority(priority: u8) -> Result<(), ()> {
     if priority >= IDLE_TASK_PRIORITY {
         return Err(());
     }
+    move_to(priority);
+    Ok(())
+}
+
+/// Puts the current task last among those of `priority`.
+fn move_to(priority: u8) {
     sched::lock(|scheduler| {
         scheduler.set_base_priority(priority);
         scheduler.give_way();
     });
-    Ok(())
 }
 
 /// The identifier of the running task or, in a handler, of the interrupted one.

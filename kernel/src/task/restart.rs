@@ -7,7 +7,7 @@
 
 use alloc::boxed::Box;
 use core::ptr::null_mut;
-use core::sync::atomic::Ordering::{AcqRel, Relaxed};
+use core::sync::atomic::Ordering::Relaxed;
 
 use portable_atomic::{AtomicPtr, AtomicU8, AtomicU32};
 
@@ -72,30 +72,41 @@ where
     unsafe { lifecycle::launch_with(settings, entry, Program { lineage, closure }) }
 }
 
-unsafe extern "C" fn restartable_task_entry<F: FnOnce() + Clone>(shared: *mut ()) -> ! {
+unsafe extern "C-unwind" fn restartable_task_entry<F: FnOnce() + Clone>(shared: *mut ()) -> ! {
     // SAFETY: this task is counted in `instances`, which keeps the program alive.
     let program = unsafe { &*shared.cast::<Program<F>>() };
-    let live = &LINEAGES[current()];
-    live.store(shared.cast(), Relaxed);
     loop {
-        program.lineage.pace();
+        program.lineage.go_live(shared);
         let failed = unwind::contain(|| program.closure.clone()()).is_err();
-        if !failed || live.load(Relaxed).is_null() {
+        if !step_down() || !failed {
             break;
         }
     }
-    live.store(null_mut(), Relaxed);
-    if program.lineage.instances.fetch_sub(1, AcqRel) == 1 {
+    if program.lineage.instances.fetch_sub(1, Relaxed) == 1 {
+        sched::fence();
         // SAFETY: this was the last instance, and `spawn` made the box.
         _ = unwind::contain(|| drop(unsafe { Box::from_raw(shared.cast::<Program<F>>()) }));
     }
     lifecycle::exit()
 }
 
+/// Returns whether the current task was still the live instance, and so has no successor.
+#[inline(never)]
+fn step_down() -> bool {
+    sched::fence();
+    !LINEAGES[current()].swap(null_mut(), Relaxed).is_null()
+}
+
 impl Lineage {
+    /// Makes the current task the live instance of `program`, whose lineage this is.
+    #[inline(never)]
+    fn go_live(&self, program: *mut ()) {
+        LINEAGES[current()].store(program.cast(), Relaxed);
+        self.pace();
+    }
+
     /// Makes a task that keeps failing rest for longer than its last instance lived, so that less
     /// urgent tasks get the CPU.
-    #[inline(never)]
     fn pace(&self) {
         let now = time::get_tick();
         let lived = now.wrapping_sub(self.started.load(Relaxed));
@@ -111,31 +122,36 @@ impl Lineage {
     }
 }
 
-/// Called as the current task begins to unwind. It starts a successor if it can, and steps down
-/// unless it is to restart in place.
+/// Called as the current task begins to unwind. It starts a successor if it can, and falls to
+/// `UNWIND_PRIORITY` unless it is to restart in place.
 pub(crate) fn on_failure() {
-    let _suspension = Suspension::new();
-    let priority = sched::lock(|scheduler| scheduler.base_priority());
+    Suspension::during(|| {
+        let priority = sched::lock(|scheduler| scheduler.base_priority());
+        if hand_over(priority) {
+            super::move_to(priority.max(UNWIND_PRIORITY));
+        }
+    });
+}
+
+/// Returns false if the task is to restart in place. Switching is suspended.
+fn hand_over(priority: u8) -> bool {
     let shared = LINEAGES[current()].load(Relaxed);
     // SAFETY: the pointer is set only while this task is counted in `instances`.
-    if let Some(lineage) = unsafe { shared.as_ref() } {
-        if lineage.restart == Restart::InPlace || lineage.instances.load(Relaxed) > 1 {
-            return;
-        }
-        let settings = Settings {
-            priority,
-            ..lineage.settings
-        };
+    let Some(lineage) = (unsafe { shared.as_ref() }) else {
+        return true;
+    };
+    let settings = Settings {
+        priority,
+        ..lineage.settings
+    };
+    let succeeded = lineage.restart == Restart::Concurrent
+        && lineage.instances.load(Relaxed) == 1
         // SAFETY: the entry and the program belong together, and the successor is counted before
         // the suspension lets it run.
-        if unsafe { lifecycle::launch(&settings, lineage.entry, shared.cast()) }.is_err() {
-            return;
-        }
+        && unsafe { lifecycle::launch(&settings, lineage.entry, shared.cast()) }.is_ok();
+    if succeeded {
         lineage.instances.store(2, Relaxed);
-        LINEAGES[current()].store(null_mut(), Relaxed);
+        step_down();
     }
-    sched::lock(|scheduler| {
-        scheduler.set_base_priority(priority.max(UNWIND_PRIORITY));
-        scheduler.give_way();
-    });
+    succeeded
 }

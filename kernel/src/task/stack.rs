@@ -3,7 +3,6 @@
 #![allow(unsafe_code)]
 
 use core::alloc::Layout;
-use core::mem::ManuallyDrop;
 use core::ptr::NonNull;
 
 use crate::arch::{EXCEPTION_FRAME, switch::Context};
@@ -32,39 +31,25 @@ impl StackRequest {
     }
 }
 
-pub(super) struct Stack(NonNull<[u8]>);
-
-impl Stack {
-    pub(super) fn allocate(request: StackRequest) -> Option<Self> {
-        let size = request
-            .room()
-            .checked_add(PANIC_RESERVE + EXCEPTION_FRAME + size_of::<Context>())?;
-        let layout = Layout::from_size_align(size, ALIGN).ok()?.pad_to_align();
-        Some(Self(NonNull::slice_from_raw_parts(
-            heap::allocate(layout)?,
-            layout.size(),
-        )))
-    }
-
-    pub(super) fn into_raw(self) -> NonNull<[u8]> {
-        ManuallyDrop::new(self).0
-    }
-
-    /// Gives a stack back to the heap. A task can do so with its own, on its way out.
-    ///
-    /// # Safety
-    ///
-    /// `bottom` is where the result of `into_raw` starts. Nothing uses the stack after the next
-    /// context switch, or comes near its bottom before.
-    pub(super) unsafe fn retire(bottom: NonNull<u8>) {
-        // SAFETY: no other task can allocate before that switch.
-        unsafe { heap::retire(bottom, ALIGN) }
-    }
+/// Allocates a stack, which [`retire`] takes back.
+pub(super) fn allocate(request: StackRequest) -> Option<NonNull<[u8]>> {
+    let size = request
+        .room()
+        .checked_add(PANIC_RESERVE + EXCEPTION_FRAME + size_of::<Context>())?;
+    let layout = Layout::from_size_align(size, ALIGN).ok()?.pad_to_align();
+    Some(NonNull::slice_from_raw_parts(
+        heap::allocate(layout)?,
+        layout.size(),
+    ))
 }
 
-impl Drop for Stack {
-    fn drop(&mut self) {
-        // SAFETY: no task has been given this stack.
-        unsafe { Self::retire(self.0.cast()) }
-    }
+/// Gives a stack back to the heap. A task can do so with its own, on its way out.
+///
+/// # Safety
+///
+/// `bottom` is where the result of `allocate` starts. Nothing uses the stack after the next
+/// context switch, or comes near its bottom before.
+pub(super) unsafe fn retire(bottom: NonNull<u8>) {
+    // SAFETY: no other task can allocate before that switch.
+    unsafe { heap::retire(bottom, ALIGN) }
 }

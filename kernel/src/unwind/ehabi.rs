@@ -110,12 +110,14 @@ struct Bytes<'a, M> {
 }
 
 impl<M: Memory> Bytes<'_, M> {
+    #[inline(never)]
     fn byte(&mut self) -> u32 {
         let address = self.position ^ self.order;
         self.position = self.position.wrapping_add(1);
         self.memory.word(address & !3) >> (8 * (address % 4)) & 0xFF
     }
 
+    #[inline(never)]
     fn uleb128(&mut self) -> u32 {
         let (mut value, mut shift) = (0, 0_u32);
         loop {

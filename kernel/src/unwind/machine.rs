@@ -23,7 +23,7 @@ impl Memory for Bus {
     }
 }
 
-extern "C" fn find_landing_pad(registers: &mut Registers<PRESERVED_FLOATS>) {
+extern "C-unwind" fn find_landing_pad(registers: &mut Registers<PRESERVED_FLOATS>) {
     let index = &raw const __exidx_start as u32..&raw const __exidx_end as u32;
     if ehabi::advance_to_landing_pad(&Bus, index, registers).is_err() {
         super::give_up();

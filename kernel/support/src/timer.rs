@@ -18,6 +18,7 @@ mod driver {
 
     pub(super) const BASE: usize = 0x4000_0000;
     const CTRL: usize = 0x0;
+    const VALUE: usize = 0x4;
     const RELOAD: usize = 0x8;
     const INTCLEAR: usize = 0xC;
     const RUN_AND_INTERRUPT: u32 = 0b1001;
@@ -40,6 +41,12 @@ mod driver {
 
         pub fn acknowledge(self) {
             self.0.write(INTCLEAR, 1);
+        }
+
+        /// The cycles since it last interrupted, if it does so every `period`.
+        #[inline(always)]
+        pub fn overdue(self, period: u32) -> u32 {
+            period - 1 - self.0.read(VALUE)
         }
     }
 
@@ -95,6 +102,13 @@ mod driver {
 
         pub fn acknowledge(self) {
             self.0.write(COMPARED, 0);
+        }
+
+        /// The cycles since it last interrupted.
+        #[inline(always)]
+        pub fn overdue(self, _period: u32) -> u32 {
+            self.0.write(CAPTURE + 4, 1);
+            self.0.read(CC + 4)
         }
     }
 
