@@ -2,7 +2,7 @@
 
 use clap::{Parser, Subcommand, ValueEnum};
 
-use crate::commands::{analyze, why};
+use crate::commands::{analyze, check, why};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -24,6 +24,8 @@ pub(crate) enum Command {
     Analyze(analyze::Arguments),
     /// Show through which calls a root gets deepest, and what to shrink first
     Why(why::Arguments),
+    /// Fail if a stack may overflow or a panic cannot unwind: the gate for CI
+    Check(check::Arguments),
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]

@@ -3,5 +3,11 @@
 #![warn(missing_docs)]
 
 mod config;
+mod finding;
+mod rules;
+mod verdict;
 
 pub use config::{Config, ConfigError, Source, remedy};
+pub use finding::{Excuse, Finding, Level, Step};
+pub use rules::{RULES, Rule};
+pub use verdict::{Verdict, check};

@@ -2,6 +2,7 @@
 
 #![warn(missing_docs)]
 
+pub mod check;
 pub mod json;
 pub mod terminal;
 mod words;

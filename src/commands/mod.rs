@@ -1,6 +1,7 @@
 //! One module for each subcommand.
 
 pub(crate) mod analyze;
+pub(crate) mod check;
 pub(crate) mod why;
 
 use std::process::ExitCode;
@@ -11,5 +12,6 @@ pub(crate) fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         Command::Analyze(arguments) => analyze::run(&arguments),
         Command::Why(arguments) => why::run(&arguments),
+        Command::Check(arguments) => check::run(&arguments),
     }
 }

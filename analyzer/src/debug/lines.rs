@@ -12,6 +12,13 @@ pub struct Location {
     pub line: u32,
 }
 
+impl Location {
+    /// See the fields.
+    pub fn new(file: String, line: u32) -> Self {
+        Self { file, line }
+    }
+}
+
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Row {
     address: u32,

@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::ConfigError;
+use super::{ConfigError, Source};
 
 pub(super) const MANIFEST: &str = "Cargo.toml";
 const LARGEST: u64 = 4 << 20;
@@ -92,13 +92,21 @@ impl<'a> Document<'a> {
         Ok(())
     }
 
-    pub(super) fn line(&self, offset: usize) -> usize {
+    fn line(&self, offset: usize) -> usize {
         1 + self
             .text
             .bytes()
             .take(offset)
             .filter(|&byte| byte == b'\n')
             .count()
+    }
+
+    pub(super) fn source(&self, offset: usize, reason: Option<String>) -> Source {
+        Source {
+            path: self.path.to_owned(),
+            line: self.line(offset),
+            reason,
+        }
     }
 
     pub(super) fn error(&self, offset: usize, message: &str) -> ConfigError {
@@ -146,7 +154,7 @@ fn metadata<'t>(manifest: &DeTable<'t>) -> Option<Spanned<DeTable<'t>>> {
 }
 
 /// serde quotes the unknown word first, and then those that it expected.
-fn with_suggestion(message: &str) -> String {
+pub(super) fn with_suggestion(message: &str) -> String {
     let mut quoted = message.split('`').skip(1).step_by(2);
     let unknown = quoted.next().filter(|_| message.starts_with("unknown "));
     let nearest = unknown.and_then(|unknown| {

@@ -1,6 +1,7 @@
 //! The configuration: `hopter-stack.toml`, or `[package.metadata.hopter-stack]` in `Cargo.toml`.
 
 mod document;
+mod policy;
 mod remedy;
 mod schema;
 mod size;
@@ -10,7 +11,10 @@ use std::path::{Path, PathBuf};
 
 use hopter_stack_analyzer::Annotation;
 
+pub(crate) use policy::{Allowance, Budget};
 pub use remedy::remedy;
+
+use crate::{Level, Rule};
 
 const FILE_NAME: &str = "hopter-stack.toml";
 
@@ -20,9 +24,10 @@ pub struct Config {
     annotations: Vec<Annotation>,
     /// One for each annotation.
     sources: Vec<Source>,
+    pub(crate) policy: policy::Policy,
 }
 
-/// Where an annotation was written, and why.
+/// Where a setting was written, and why.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Source {
@@ -92,21 +97,26 @@ impl Config {
         let Some(schema) = document.parse::<schema::Schema>()? else {
             return Ok(None);
         };
-        let mut config = Self::default();
+        let mut config = Self {
+            policy: policy::Policy::read(&schema, &document)?,
+            ..Self::default()
+        };
         for entry in schema.into_entries() {
-            let line = document.line(entry.offset);
             config.annotations.push(
                 entry
                     .annotation
                     .map_err(|message| document.error(entry.offset, message))?,
             );
-            config.sources.push(Source {
-                path: path.to_owned(),
-                line,
-                reason: entry.reason,
-            });
+            config
+                .sources
+                .push(document.source(entry.offset, entry.reason));
         }
         Ok(Some(config))
+    }
+
+    /// Gives a rule this level, whatever the file says.
+    pub fn set_level(&mut self, rule: &Rule, level: Level) {
+        self.policy.levels.insert(rule.name, level);
     }
 
     /// What the analyzer is to take on trust.

@@ -1,10 +1,13 @@
 //! The tables and keys of the configuration.
 
+use std::collections::BTreeMap;
+
 use hopter_stack_analyzer::{Annotation, Pattern, RootKind};
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::size::Size;
+use super::policy::{AllowTable, BudgetTable};
+use super::size::{Share, Size};
 
 /// Each level of a recursion is followed by itself, so the depth has to be limited.
 const DEEPEST_RECURSION: u32 = 10_000;
@@ -17,7 +20,10 @@ pub(super) struct Schema {
     never: Vec<Spanned<Never>>,
     function: Vec<Spanned<Function>>,
     root: Vec<Spanned<Root>>,
-    system: System,
+    pub system: System,
+    pub rules: BTreeMap<String, Spanned<String>>,
+    pub budget: Vec<Spanned<BudgetTable>>,
+    pub allow: Vec<Spanned<AllowTable>>,
 }
 
 #[derive(Deserialize)]
@@ -66,8 +72,10 @@ struct Root {
 
 #[derive(Deserialize, Default)]
 #[serde(deny_unknown_fields)]
-struct System {
+pub(super) struct System {
     limit: Option<Spanned<Size>>,
+    pub budget: Option<Spanned<Share>>,
+    pub headroom: Option<Spanned<Share>>,
 }
 
 /// An annotation, or what is wrong with it.

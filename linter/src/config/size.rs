@@ -61,6 +61,54 @@ impl Visitor<'_> for SizeVisitor {
     }
 }
 
+/// A size, or a part of some whole such as a stack's limit: `"80%"`.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Share {
+    Bytes(u32),
+    Percent(f64),
+}
+
+impl Share {
+    /// In bytes. `None` for a part of a whole that is not known.
+    pub(crate) fn of(self, whole: Option<u64>) -> Option<u64> {
+        match self {
+            Self::Bytes(bytes) => Some(bytes.into()),
+            Self::Percent(percent) => Some((whole? as f64 * percent / 100.0).round() as u64),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Share {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(ShareVisitor)
+    }
+}
+
+struct ShareVisitor;
+
+impl Visitor<'_> for ShareVisitor {
+    type Value = Share;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(r#"a size such as 2048, "2 KiB" or "0x800", or a share such as "80%""#)
+    }
+
+    fn visit_i64<E: de::Error>(self, bytes: i64) -> Result<Share, E> {
+        let Size(bytes) = SizeVisitor.visit_i64(bytes)?;
+        Ok(Share::Bytes(bytes))
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Share, E> {
+        let share = match text.trim().strip_suffix('%') {
+            Some(number) => (number.trim().parse().ok())
+                .filter(|percent| (0.0..=100.0).contains(percent))
+                .map(Share::Percent),
+            None => parse(text).map(Share::Bytes),
+        };
+        share.ok_or_else(|| E::invalid_value(de::Unexpected::Str(text), &self))
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::parse;

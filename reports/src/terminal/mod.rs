@@ -1,11 +1,13 @@
 //! Text for people, with ANSI styles. The caller strips those where they are not wanted.
 
+mod findings;
 mod gaps;
 mod overview;
 mod page;
 mod table;
 mod why;
 
+pub use findings::findings;
 pub use overview::analysis;
 pub use page::printable;
 pub use why::why;
