@@ -82,7 +82,11 @@ need_linters() {
     has shellcheck || apt_install shellcheck
 }
 
-need_qemu() { has qemu-system-arm || apt_install qemu-system-arm; }
+need_qemu() {
+    has qemu-system-arm || apt_install qemu-system-arm
+    # The tests look for a QEMU that was left running.
+    has pgrep || apt_install procps
+}
 
 need_arm_gcc() {
     # GCC answers with the bare name when it has no such library.

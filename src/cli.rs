@@ -2,7 +2,7 @@
 
 use clap::{Parser, Subcommand, ValueEnum};
 
-use crate::commands::{analyze, check, why};
+use crate::commands::{analyze, check, measure, why};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -26,6 +26,8 @@ pub(crate) enum Command {
     Why(why::Arguments),
     /// Fail if a stack may overflow or a panic cannot unwind: the gate for CI
     Check(check::Arguments),
+    /// Run the firmware on QEMU, and show the stack that it used beside the bound
+    Measure(measure::Arguments),
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]

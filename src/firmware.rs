@@ -81,6 +81,10 @@ fn read(path: &Path) -> Result<Vec<u8>> {
 }
 
 impl Firmware {
+    pub(crate) fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
     pub(crate) fn image(&self) -> Result<Image<'_>> {
         Image::parse(&self.bytes).with_context(|| format!("cannot analyze {}", self.path.display()))
     }

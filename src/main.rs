@@ -5,6 +5,7 @@ mod cli;
 mod commands;
 mod firmware;
 mod output;
+mod qemu;
 
 use std::process::ExitCode;
 

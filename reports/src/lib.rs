@@ -4,6 +4,7 @@
 
 pub mod check;
 pub mod json;
+pub mod measure;
 pub mod terminal;
 mod words;
 

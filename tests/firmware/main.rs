@@ -4,6 +4,7 @@ mod analysis;
 mod bounds;
 mod frames;
 mod generated;
+mod measure;
 mod tasks;
 
 /// Fails with all the faults at once, as the pattern among them says more than the first does.

@@ -2,12 +2,14 @@
 
 mod findings;
 mod gaps;
+mod measure;
 mod overview;
 mod page;
 mod table;
 mod why;
 
 pub use findings::findings;
+pub use measure::measurement;
 pub use overview::analysis;
 pub use page::printable;
 pub use why::why;

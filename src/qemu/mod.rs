@@ -1,0 +1,12 @@
+//! Runs firmware on QEMU.
+
+mod board;
+mod console;
+mod emulator;
+mod gdb;
+mod high_water;
+mod memory;
+
+pub(crate) use board::{BOARDS, Board};
+pub(crate) use high_water::high_water;
+pub(crate) use memory::Memory;
