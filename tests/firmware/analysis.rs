@@ -1,9 +1,12 @@
 //! Runs `analyze --format json` on the test images, and reads the fields that scripts rely on.
 
-use std::{env, process::Command, sync::LazyLock};
+use std::{env, fs, process::Command, sync::LazyLock, time::Duration};
 
+use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
+use tempfile::NamedTempFile;
 use testkit::{Expectation, Image, Subject};
+use wait_timeout::ChildExt;
 
 #[derive(Deserialize)]
 pub(crate) struct Report {
@@ -49,7 +52,13 @@ pub(crate) fn tool() -> Command {
     Command::new(env!("CARGO_BIN_EXE_cargo-hopter-stack"))
 }
 
-pub(crate) fn analyze<'a>(image: &Image, entries: impl IntoIterator<Item = &'a String>) -> Report {
+/// This only turns a runaway analysis into a failure, before it takes all the memory.
+const TIME_LIMIT: Duration = Duration::from_secs(60);
+
+pub(crate) fn analyze<'a>(
+    image: &Image,
+    entries: impl IntoIterator<Item = &'a String>,
+) -> Result<Report> {
     let mut command = tool();
     command
         .args(["analyze", "--format", "json"])
@@ -57,10 +66,22 @@ pub(crate) fn analyze<'a>(image: &Image, entries: impl IntoIterator<Item = &'a S
     for entry in entries {
         command.args(["--entry", entry]);
     }
-    let output = command.output().unwrap();
-    let errors = String::from_utf8_lossy(&output.stderr);
-    assert!(output.status.success(), "{command:?} failed:\n{errors}");
-    serde_json::from_slice(&output.stdout).unwrap_or_else(|error| panic!("{command:?}: {error}"))
+    let (stdout, stderr) = (NamedTempFile::new()?, NamedTempFile::new()?);
+    let mut child = command
+        .stdout(stdout.reopen()?)
+        .stderr(stderr.reopen()?)
+        .spawn()?;
+    let Some(status) = child.wait_timeout(TIME_LIMIT)? else {
+        child.kill()?;
+        child.wait()?;
+        bail!("{command:?} is still running after {TIME_LIMIT:?}");
+    };
+    ensure!(
+        status.success(),
+        "{command:?} failed:\n{}",
+        fs::read_to_string(stderr)?
+    );
+    serde_json::from_slice(&fs::read(stdout)?).with_context(|| format!("{command:?}"))
 }
 
 /// An image with its report, which has a root for each entry that the image declares.
@@ -79,15 +100,15 @@ pub(crate) struct Entry<'a> {
 }
 
 impl<'a> Analysis<'a> {
-    pub(crate) fn of(image: &'a Image) -> Self {
+    pub(crate) fn of(image: &'a Image) -> Result<Self> {
         let expectations = image.expectations();
         let entries = expectations.iter().filter(|e| e.subject == Subject::Entry);
-        let report = analyze(image, entries.map(|entry| &entry.name));
-        Self {
+        let report = analyze(image, entries.map(|entry| &entry.name))?;
+        Ok(Self {
             image,
             report,
             expectations,
-        }
+        })
     }
 
     pub(crate) fn expected(&self, subject: Subject) -> impl Iterator<Item = &Expectation> {
@@ -132,8 +153,8 @@ impl Entry<'_> {
 }
 
 /// Every test image, or those whose names contain the variable `IMAGES`.
-pub(crate) fn all() -> &'static [Analysis<'static>] {
-    static ALL: LazyLock<Vec<Analysis>> = LazyLock::new(|| {
+pub(crate) fn attempts() -> &'static [Result<Analysis<'static>>] {
+    static ALL: LazyLock<Vec<Result<Analysis>>> = LazyLock::new(|| {
         let filter = env::var("IMAGES").unwrap_or_default();
         let images = testkit::all_images().iter();
         let chosen = images.filter(|image| image.name().contains(&filter));
@@ -143,6 +164,11 @@ pub(crate) fn all() -> &'static [Analysis<'static>] {
     &ALL
 }
 
+/// An image that cannot be analyzed fails one test, and hides nothing about the others.
+pub(crate) fn all() -> impl Iterator<Item = &'static Analysis<'static>> {
+    attempts().iter().flatten()
+}
+
 pub(crate) fn all_entries() -> impl Iterator<Item = Entry<'static>> {
-    all().iter().flat_map(Analysis::entries)
+    all().flat_map(Analysis::entries)
 }

@@ -3,9 +3,17 @@
 use testkit::Status;
 
 use crate::{
-    analysis::{Analysis, Entry, all_entries},
+    analysis::{Analysis, Entry, all_entries, attempts},
     assert_none,
 };
+
+#[test]
+fn every_image_is_analyzed() {
+    let failures = attempts()
+        .iter()
+        .filter_map(|attempt| attempt.as_ref().err());
+    assert_none(failures.map(|error| format!("{error:#}")));
+}
 
 #[test]
 fn no_bound_is_below_the_measured_use() {
@@ -86,7 +94,7 @@ fn no_entry_pays_for_code_that_it_never_runs() {
 
 #[test]
 fn two_traits_with_one_signature_in_one_slot_keep_separate_bounds() {
-    let analysis = Analysis::of(testkit::image("rust-dispatch-v7emf-o3-lto"));
+    let analysis = Analysis::of(testkit::image("rust-dispatch-v7emf-o3-lto")).unwrap();
     let bound = |name: &str| {
         let entry = analysis.entries().find(|entry| entry.root.name == name);
         entry

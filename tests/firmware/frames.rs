@@ -27,13 +27,13 @@ pub(crate) fn frames_below_the_compilers(analysis: &Analysis) -> Vec<String> {
 
 #[test]
 fn no_frame_is_below_the_compilers() {
-    assert_none(all().iter().flat_map(frames_below_the_compilers));
+    assert_none(all().flat_map(frames_below_the_compilers));
 }
 
 /// Or a report of nothing but `null` would pass the test above.
 #[test]
 fn frames_of_fixed_size_are_known() {
-    assert_none(all().iter().flat_map(|analysis| {
+    assert_none(all().flat_map(|analysis| {
         let fixed = analysis.image.compiler_frames();
         let functions = analysis.report.functions.iter();
         functions

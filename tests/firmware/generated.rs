@@ -19,7 +19,7 @@ fn random_programs_get_bounds_that_hold() {
     let (mut faults, mut unbounded, mut entries) = (Vec::new(), Vec::new(), 0);
     for seed in seeds() {
         let image = testkit::generated_image(seed);
-        let analysis = Analysis::of(&image);
+        let analysis = Analysis::of(&image).unwrap();
         faults.extend(frames_below_the_compilers(&analysis));
         for entry in analysis.entries() {
             entries += 1;

@@ -63,7 +63,7 @@ fn it_finds_each_board_and_agrees_with_the_probe() {
         assert_eq!(run["observed"], image.measure()["system"], "{name}");
         assert_eq!(
             run["system"]["bytes"],
-            analyze(image, []).system.unwrap().bytes,
+            analyze(image, []).unwrap().system.unwrap().bytes,
             "{name}"
         );
         assert_eq!(run["warnings"], json!([]), "{name}");

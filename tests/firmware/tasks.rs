@@ -16,7 +16,7 @@ fn task<'a>(report: &'a Report, name: &str) -> Option<&'a Root> {
 
 #[test]
 fn the_main_stack_holds_against_the_run() {
-    assert_none(all().iter().filter_map(|analysis| {
+    assert_none(all().filter_map(|analysis| {
         let bound = analysis.report.system.as_ref()?.bound()?;
         let used = analysis.image.measure()["system"];
         (bound < used).then(|| analysis.fault(format!("system is {bound} B, but used {used} B")))
@@ -25,7 +25,7 @@ fn the_main_stack_holds_against_the_run() {
 
 #[test]
 fn whole_systems_get_a_number() {
-    assert_none(all().iter().filter_map(|analysis| {
+    assert_none(all().filter_map(|analysis| {
         let expected = analysis.expected(Subject::System).next()?.status;
         let status = analysis
             .report
@@ -95,7 +95,7 @@ fn each_task_holds_against_the_run() {
 fn an_image_of_the_original_hopter_lists_its_tasks() {
     for name in ["asm-hopter-gcc-v6m-o0", "asm-hopter-clang-v7m-o0"] {
         let image = testkit::image(name);
-        let (report, used) = (analyze(image, []), image.measure());
+        let (report, used) = (analyze(image, []).unwrap(), image.measure());
         let mut nm = Command::new(testkit::llvm_tool("llvm-nm"));
         let symbols = String::from_utf8(nm.arg(image.elf()).output().unwrap().stdout).unwrap();
 
