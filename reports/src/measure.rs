@@ -54,7 +54,7 @@ impl Run {
         let is_over = bound.status != Status::Unbounded && u64::from(self.observed) > bound.total();
         [
             (
-                matches!(self.ending, Ending::HardFault),
+                matches!(self.ending, Ending::HardFault) && !is_used_up,
                 "a HardFault cut the run short; the firmware may need hardware that the board lacks",
             ),
             (

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::process::Command;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, bail};
 use hopter_stack_analyzer::Architecture;
 
 use super::Memory;
@@ -86,9 +86,8 @@ impl Board {
                 None => return Ok(board),
             }
         }
-        Err(anyhow!(
-            "it does not fit an emulated board; link it for one's memory map{obstacles}"
-        ))
+        let boards = wanted.map_or("any emulated board", |_| "that board");
+        bail!("it is not built and linked for {boards}{obstacles}")
     }
 
     fn obstacle(&self, architecture: Architecture, memory: &Memory<'_>) -> Option<String> {
