@@ -1,9 +1,9 @@
 //! The output of `measure`: what a run used, beside the bound.
 
-use super::need;
 use super::page::{FAINT, PLAIN, Page, STRONG, WARNING};
 use super::table::Column::{Left, Right};
 use super::table::Table;
+use super::{limit, need};
 use crate::measure::{CAVEATS, Ending, Run};
 use crate::{Subject, words};
 
@@ -33,13 +33,7 @@ pub fn measurement(subject: &Subject<'_>, run: &Run) -> String {
         (STRONG, "main stack".to_owned()),
         (STRONG, run.observed.to_string()),
         (STRONG, need(stack.status, stack.total())),
-        (
-            PLAIN,
-            stack
-                .limit
-                .map(|limit| limit.to_string())
-                .unwrap_or_default(),
-        ),
+        (PLAIN, limit(&stack)),
         (PLAIN, words::status(stack.status).to_owned()),
     ]);
     table.write(&mut page);

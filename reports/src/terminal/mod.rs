@@ -40,6 +40,14 @@ fn need(status: Status, bytes: u64) -> String {
     )
 }
 
+/// A stack's limit, or nothing.
+fn limit(stack: &Stack) -> String {
+    stack
+        .limit
+        .map(|limit| limit.to_string())
+        .unwrap_or_default()
+}
+
 /// What is left of the limit. It is unknown for an unbounded stack, unless that is over already.
 fn headroom(stack: &Stack) -> Option<i128> {
     let left = i128::from(stack.limit?) - i128::from(stack.total());

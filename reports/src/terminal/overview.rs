@@ -5,7 +5,7 @@ use hopter_stack_analyzer::{Root, Stack, Status, shorten};
 use super::page::{ERROR, FAINT, GOOD, PLAIN, Page, STRONG, WARNING};
 use super::table::Column::{Left, Right};
 use super::table::Table;
-use super::{gaps, headroom, need};
+use super::{gaps, headroom, limit, need};
 use crate::{Subject, words};
 
 const MAIN_STACK: &str = "main stack";
@@ -96,13 +96,7 @@ fn row(
         (PLAIN, kind),
         (PLAIN, priority),
         (STRONG, need(stack.status, stack.total())),
-        (
-            PLAIN,
-            stack
-                .limit
-                .map(|limit| limit.to_string())
-                .unwrap_or_default(),
-        ),
+        (PLAIN, limit(stack)),
         (
             if is_over { ERROR } else { GOOD },
             left.map(|left| left.to_string()).unwrap_or_default(),
