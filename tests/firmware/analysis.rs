@@ -121,7 +121,10 @@ impl<'a> Analysis<'a> {
         self.expected(Subject::Entry).map(|expected| {
             let Self { image, report, .. } = self;
             let name = &expected.name;
-            let root = report.roots.iter().find(|root| root.name == *name);
+            let root = report
+                .roots
+                .iter()
+                .find(|root| root.kind == "entry" && root.name == *name);
             let root = root.unwrap_or_else(|| panic!("{} has no root {name}", image.name()));
             Entry {
                 image,

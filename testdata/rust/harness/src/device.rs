@@ -4,8 +4,8 @@ use cortex_m::interrupt::InterruptNumber;
 
 pub use Interrupt as interrupt;
 
-/// As many as the smallest core has.
-pub const NVIC_PRIO_BITS: u8 = 2;
+/// ARMv6-M, the one target without atomics, has two. Most small ARMv7-M chips have three.
+pub const NVIC_PRIO_BITS: u8 = if cfg!(target_has_atomic = "32") { 3 } else { 2 };
 
 #[derive(Clone, Copy)]
 pub enum Interrupt {
