@@ -106,7 +106,7 @@ parameters! {
     SYSTICK_PRIORITY: u8 = 128;
     /// The priority of supervisor calls.
     SVC_NORMAL_PRIORITY: u8 = 192;
-    /// The priority of the context switch. No handler may be less urgent.
+    /// For source compatibility: the context switch has the least urgent priority that the core has.
     PENDSV_PRIORITY: u8 = by_core!(v7: 224, v6: 192);
     /// For source compatibility: the kernel never raises the priority of supervisor calls.
     #[cfg(not(armv6m))]
@@ -140,10 +140,6 @@ const _: () = {
     assert!(
         SYSTICK_FREQUENCY_HZ >= 2000,
         "HOPTER_SYSTICK_FREQUENCY_HZ is too low for a 1 ms tick"
-    );
-    assert!(
-        SYSTICK_PRIORITY <= PENDSV_PRIORITY && IRQ_MIN_PRIORITY <= PENDSV_PRIORITY,
-        "HOPTER_PENDSV_PRIORITY must be the least urgent"
     );
     assert!(
         BREATHING_CONCURRENCY > 0,

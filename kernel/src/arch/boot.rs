@@ -9,9 +9,12 @@ use cortex_m::peripheral::scb::SystemHandler;
 use cortex_m_rt as _;
 
 use super::switch::{self, Suspension};
-use crate::config::{PENDSV_PRIORITY, SVC_NORMAL_PRIORITY, SYSTICK_PRIORITY};
+use crate::config::{SVC_NORMAL_PRIORITY, SYSTICK_PRIORITY};
 use crate::debug::fault::{Fault, halt};
 use crate::{heap, task};
+
+/// The context switch must never preempt a handler, whatever priority the application gives it.
+const LEAST_URGENT: u8 = u8::MAX;
 
 unsafe extern "C" {
     static mut __sheap: u8;
@@ -40,7 +43,7 @@ pub unsafe fn start(main: impl FnOnce(Peripherals) + Send + 'static) -> ! {
             .set_priority(SystemHandler::SVCall, SVC_NORMAL_PRIORITY);
         peripherals
             .SCB
-            .set_priority(SystemHandler::PendSV, PENDSV_PRIORITY);
+            .set_priority(SystemHandler::PendSV, LEAST_URGENT);
         peripherals
             .SCB
             .set_priority(SystemHandler::SysTick, SYSTICK_PRIORITY);

@@ -15,10 +15,14 @@ static PERMITS: Semaphore = Semaphore::new(BREATHING_CONCURRENCY, BREATHING_CONC
 static WORKING: PerTask<AtomicBool> =
     PerTask::new([const { AtomicBool::new(false) }; MAX_TASK_NUMBER]);
 
+/// Lets the compiler drop all of this from an application that has no breathing task.
+static IN_USE: AtomicBool = AtomicBool::new(false);
+
 struct Permit;
 
 impl Permit {
     fn take() -> Self {
+        IN_USE.store(true, Relaxed);
         PERMITS.down();
         WORKING[current()].store(true, Relaxed);
         Self
@@ -33,7 +37,7 @@ impl Drop for Permit {
 
 /// Returns the current task's permit, if it has one.
 pub(super) fn give_up_work() {
-    if WORKING[current()].load(Relaxed) {
+    if IN_USE.load(Relaxed) && WORKING[current()].load(Relaxed) {
         WORKING[current()].store(false, Relaxed);
         _ = PERMITS.try_up_allow_isr();
     }

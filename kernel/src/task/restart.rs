@@ -60,14 +60,7 @@ where
     F: FnOnce() + Send + Sync + Clone + 'static,
 {
     let entry = restartable_task_entry::<F>;
-    let lineage = Lineage {
-        settings: *settings,
-        entry,
-        restart,
-        instances: AtomicU8::new(1),
-        streak: AtomicU8::new(0),
-        started: AtomicU32::new(time::get_tick().wrapping_sub(RESTART_CALM_MS)),
-    };
+    let lineage = Lineage::new(settings, entry, restart);
     // SAFETY: the entry takes a boxed `Program<F>`, which tasks may share, and counts as one instance.
     unsafe { lifecycle::launch_with(settings, entry, Program { lineage, closure }) }
 }
@@ -98,6 +91,18 @@ fn step_down() -> bool {
 }
 
 impl Lineage {
+    #[inline(never)]
+    fn new(settings: &Settings, entry: Entry, restart: Restart) -> Self {
+        Self {
+            settings: *settings,
+            entry,
+            restart,
+            instances: AtomicU8::new(1),
+            streak: AtomicU8::new(0),
+            started: AtomicU32::new(time::get_tick().wrapping_sub(RESTART_CALM_MS)),
+        }
+    }
+
     /// Makes the current task the live instance of `program`, whose lineage this is.
     #[inline(never)]
     fn go_live(&self, program: *mut ()) {

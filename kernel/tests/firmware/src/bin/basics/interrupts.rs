@@ -33,6 +33,14 @@ cases! {
         expect("abcd");
     }
 
+    fn the_switch_waits_for_the_least_urgent_handler() {
+        spawn(2, || drop((MAILBOX.wait(), Traced('b'))));
+        LOW.attach(|| drop((MAILBOX.notify_allow_isr(), Traced('a'))));
+        hopter_support::enable(LOW.interrupt, u8::MAX);
+        spawn(5, || LOW.raise());
+        expect("ab");
+    }
+
     fn masks_nest_and_end_in_any_order() {
         attach_both();
         let (first, second) = (LowIrq::mask(), <(HighIrq, LowIrq)>::mask());
