@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
-use cargo_metadata::{Artifact, Message, TargetKind};
+use cargo_metadata::{Artifact, CargoOpt, Message, MetadataCommand, TargetKind};
 
+use crate::kernel::{self, Kernel};
 use crate::output;
 
 /// The name by which other arguments refer to all of cargo's.
@@ -64,15 +65,21 @@ pub(crate) struct Arguments {
 pub(crate) struct Built {
     pub elf: PathBuf,
     pub package_folder: PathBuf,
+    /// The board that the kernel's features select.
+    pub board: Option<&'static str>,
 }
 
 impl Arguments {
     /// cargo's progress and the compiler's errors go straight to standard error.
     pub(crate) fn build(&self) -> Result<Built> {
-        let mut command = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+        let kernel = self.find_kernel()?;
+        let mut command = cargo();
         command
             .args(["build", "--message-format=json-render-diagnostics"])
             .args(self.flags());
+        if let Some(kernel) = &kernel {
+            kernel.configure(&mut command, self.target())?;
+        }
         let mut cargo = command
             .stdout(Stdio::piped())
             .spawn()
@@ -93,7 +100,81 @@ impl Arguments {
             cargo.wait()?.success(),
             "cargo could not build the firmware; mend the error above, or pass an ELF file"
         );
-        choose(&programs)
+        choose(&programs, kernel.and_then(|kernel| kernel.board()))
+    }
+
+    pub(crate) fn target(&self) -> Option<&str> {
+        self.target.as_deref()
+    }
+
+    /// Our kernel, if the package to build depends on it. If cargo cannot tell, the build says why.
+    fn find_kernel(&self) -> Result<Option<Kernel>> {
+        let mut metadata = MetadataCommand::new();
+        if let Some(path) = &self.manifest_path {
+            metadata.manifest_path(path);
+        }
+        let is_wanted = metadata.clone().no_deps().exec().is_ok_and(|workspace| {
+            let mut dependencies = workspace
+                .packages
+                .iter()
+                .flat_map(|package| &package.dependencies);
+            dependencies.any(|dependency| dependency.name == kernel::PACKAGE)
+        });
+        if !is_wanted {
+            return Ok(None);
+        }
+
+        // `cargo metadata` would merge the features of all the workspace's packages.
+        let mut tree = cargo();
+        tree.args([
+            "tree",
+            "--edges=normal",
+            "--prefix=none",
+            "--format={lib} {f}",
+            "--color=never",
+        ]);
+        let tree = tree
+            .args(self.selection())
+            .stderr(Stdio::inherit())
+            .output()?;
+        ensure!(
+            tree.status.success(),
+            "cargo could not resolve the dependencies; mend the error above"
+        );
+        let tree = String::from_utf8_lossy(&tree.stdout);
+        let Some(features) = tree.lines().find_map(|line| line.strip_prefix("hopter ")) else {
+            return Ok(None);
+        };
+        let features = features.split([',', ' ']).map(str::to_owned).collect();
+
+        let restrictions = [("--locked", self.locked), ("--offline", self.offline)];
+        let restrictions = restrictions.iter().filter(|(_, is_set)| *is_set);
+        metadata.other_options(Vec::from_iter(
+            restrictions.map(|(name, _)| name.to_string()),
+        ));
+        let packages = metadata.features(CargoOpt::AllFeatures).exec()?.packages;
+        let package = packages
+            .iter()
+            .find(|package| package.name == kernel::PACKAGE);
+        let folder = package.and_then(|package| package.manifest_path.parent());
+        Ok(folder.map(|folder| Kernel {
+            folder: folder.into(),
+            features,
+        }))
+    }
+
+    /// The flags that bear on which packages and features there are.
+    fn selection(&self) -> Vec<OsString> {
+        const FOR_BUILDING: [&str; 4] = ["--profile", "--bin", "--example", "--target-dir"];
+        let (mut flags, mut selection) = (self.flags().into_iter(), Vec::new());
+        while let Some(flag) = flags.next() {
+            if FOR_BUILDING.iter().any(|name| flag == *name) {
+                flags.next();
+            } else if flag != "--release" {
+                selection.push(flag);
+            }
+        }
+        selection
     }
 
     fn flags(&self) -> Vec<OsString> {
@@ -135,13 +216,17 @@ impl Arguments {
     }
 }
 
+fn cargo() -> Command {
+    Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
+}
+
 fn is_program(artifact: &Artifact) -> bool {
     artifact.executable.is_some()
         && (artifact.target.is_kind(TargetKind::Bin)
             || artifact.target.is_kind(TargetKind::Example))
 }
 
-fn choose(programs: &[Artifact]) -> Result<Built> {
+fn choose(programs: &[Artifact], board: Option<&'static str>) -> Result<Built> {
     match programs {
         [
             Artifact {
@@ -152,6 +237,7 @@ fn choose(programs: &[Artifact]) -> Result<Built> {
         ] => Ok(Built {
             elf: elf.into(),
             package_folder: manifest_path.parent().unwrap_or(manifest_path).into(),
+            board,
         }),
         [] => bail!("cargo built no program; choose one with `--package`, `--bin` or `--example`"),
         several => {

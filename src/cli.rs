@@ -2,7 +2,7 @@
 
 use clap::{Parser, Subcommand, ValueEnum};
 
-use crate::commands::{analyze, check, measure, why};
+use crate::commands::{analyze, build, check, measure, new, run, why};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -28,6 +28,12 @@ pub(crate) enum Command {
     Check(check::Arguments),
     /// Run the firmware on QEMU, and show the stack that it used beside the bound
     Measure(measure::Arguments),
+    /// Start an application on the Hopter kernel
+    New(new::Arguments),
+    /// Build the application, with the compiler flags that the kernel needs
+    Build(build::Arguments),
+    /// Build the application, and run it on QEMU or with the project's runner
+    Run(run::Arguments),
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]

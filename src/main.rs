@@ -4,6 +4,7 @@ mod cargo;
 mod cli;
 mod commands;
 mod firmware;
+mod kernel;
 mod output;
 mod qemu;
 

@@ -1,8 +1,11 @@
 //! One module for each subcommand.
 
 pub(crate) mod analyze;
+pub(crate) mod build;
 pub(crate) mod check;
 pub(crate) mod measure;
+pub(crate) mod new;
+pub(crate) mod run;
 pub(crate) mod why;
 
 use std::process::ExitCode;
@@ -15,5 +18,8 @@ pub(crate) fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Why(arguments) => why::run(&arguments),
         Command::Check(arguments) => check::run(&arguments),
         Command::Measure(arguments) => measure::run(&arguments),
+        Command::New(arguments) => new::run(&arguments),
+        Command::Build(arguments) => build::run(&arguments),
+        Command::Run(arguments) => run::run(&arguments),
     }
 }

@@ -8,5 +8,6 @@ mod high_water;
 mod memory;
 
 pub(crate) use board::{BOARDS, Board};
+pub(crate) use emulator::Emulator;
 pub(crate) use high_water::high_water;
 pub(crate) use memory::Memory;

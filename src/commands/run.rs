@@ -1,0 +1,62 @@
+//! `run`: build the application, and run it with the project's runner or on QEMU.
+
+use std::path::Path;
+use std::process::{Command, ExitCode, ExitStatus};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use cargo_config2::{Config, PathAndArgs};
+
+use crate::qemu::{BOARDS, Emulator};
+use crate::{cargo, kernel, output};
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// Use QEMU even if cargo's configuration names a runner
+    #[arg(long)]
+    qemu: bool,
+    #[command(flatten)]
+    cargo: cargo::Arguments,
+}
+
+pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
+    let built = arguments.cargo.build()?;
+    let runner = runner(arguments.cargo.target(), built.board)?;
+    let status = match runner.filter(|_| !arguments.qemu) {
+        Some(runner) => Command::from(&runner)
+            .arg(&built.elf)
+            .status()
+            .with_context(|| format!("cannot start the runner `{}`", runner.path.display()))?,
+        None => emulate(&built.elf, built.board)?,
+    };
+    let code = status
+        .code()
+        .with_context(|| format!("the run ended with {status}"))?;
+    Ok(ExitCode::from(u8::try_from(code).unwrap_or(u8::MAX)))
+}
+
+fn runner(target: Option<&str>, board: Option<&str>) -> Result<Option<PathAndArgs>> {
+    let config = Config::load()?;
+    let configured = config.build_target_for_cli(target)?.into_iter().next();
+    match configured.as_deref().or_else(|| kernel::target_of(board?)) {
+        Some(target) => Ok(config.runner(target)?),
+        None => Ok(None),
+    }
+}
+
+fn emulate(elf: &Path, board: Option<&str>) -> Result<ExitStatus> {
+    let board = BOARDS.iter().find(|known| Some(known.name) == board).context(
+        "nothing can run this firmware; select a board with a feature of hopter-kernel, or name a `runner` in .cargo/config.toml",
+    )?;
+    output::note(&format!(
+        "Running on QEMU's {}; Ctrl-C stops it\n",
+        board.name
+    ));
+    let emulator = Emulator::start(&mut board.command(elf))?;
+    loop {
+        match emulator.exit_status()? {
+            Some(status) => return Ok(status),
+            None => std::thread::sleep(Duration::from_millis(10)),
+        }
+    }
+}
