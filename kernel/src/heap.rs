@@ -51,8 +51,8 @@ impl Heap {
         if arch::in_handler() {
             return None;
         }
-        // SAFETY: no other task can run, handlers turn back above, and no operation nests.
         Some(Suspension::during(|| {
+            // SAFETY: no other task can run, handlers turn back above, and no operation nests.
             operation(unsafe { &mut *self.pool.get() })
         }))
     }
