@@ -14,7 +14,7 @@ use crate::output;
 /// The name by which other arguments refer to all of cargo's.
 pub(crate) const GROUP: &str = "cargo";
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone, Default)]
 #[group(id = GROUP)]
 #[command(next_help_heading = "Options for cargo")]
 pub(crate) struct Arguments {

@@ -2,7 +2,7 @@
 
 use clap::{Parser, Subcommand, ValueEnum};
 
-use crate::commands::{analyze, build, check, measure, new, run, why};
+use crate::commands::{analyze, build, check, diff, flash, measure, new, run, why};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -26,6 +26,10 @@ pub(crate) enum Command {
     Why(why::Arguments),
     /// Fail if a stack may overflow or a panic cannot unwind: the gate for CI
     Check(check::Arguments),
+    /// Show where the flash goes, and what unwinding and stack guards cost
+    Flash(flash::Arguments),
+    /// Show what a change did to flash, RAM and each stack
+    Diff(diff::Arguments),
     /// Run the firmware on QEMU, and show the stack that it used beside the bound
     Measure(measure::Arguments),
     /// Start an application on the Hopter kernel

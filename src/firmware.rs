@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use hopter_stack_analyzer::{Analysis, Image, Options};
-use hopter_stack_linter::Config;
+use hopter_stack_linter::{Config, Link};
 use hopter_stack_reports::{Subject, terminal};
 
 use crate::{cargo, output};
@@ -30,7 +30,7 @@ pub(crate) struct Firmware {
     pub path: PathBuf,
     pub config: Config,
     bytes: Vec<u8>,
-    working_folder: PathBuf,
+    pub working_folder: PathBuf,
 }
 
 impl Arguments {
@@ -45,10 +45,11 @@ impl Arguments {
                 .build()
                 .map(|built| (built.elf, built.package_folder))?,
         };
-        let config = match &self.config {
+        let mut config = match &self.config {
             Some(path) => Config::load(path)?,
             None => Config::discover(&project)?,
         };
+        config.set_link(Link::new(path.clone(), project, None));
         let bytes = read(&path).with_context(|| format!("cannot read {}", path.display()))?;
         Ok(Firmware {
             path,
@@ -57,6 +58,21 @@ impl Arguments {
             working_folder,
         })
     }
+}
+
+/// Reads a file that is named by another argument than `ELF`.
+pub(crate) fn open(path: &Path, config: Option<&Path>) -> Result<Firmware> {
+    let arguments = Arguments {
+        elf: Some(path.to_owned()),
+        config: config.map(Path::to_owned),
+        cargo: cargo::Arguments::default(),
+    };
+    arguments.load()
+}
+
+/// Whether a brace comes first, after any byte order mark and in UTF-16 too.
+pub(crate) fn may_be_json(bytes: &[u8]) -> bool {
+    bytes.iter().take(64).find(|byte| byte.is_ascii_graphic()) == Some(&b'{')
 }
 
 fn read(path: &Path) -> Result<Vec<u8>> {
@@ -74,7 +90,7 @@ fn read(path: &Path) -> Result<Vec<u8>> {
     // A pipe or a device has no length, so its start has to show that the rest is worth reading.
     let mut bytes = Vec::with_capacity(metadata.len() as usize);
     file.by_ref().take(64).read_to_end(&mut bytes)?;
-    if bytes.starts_with(b"\x7fELF") {
+    if bytes.starts_with(b"\x7fELF") || may_be_json(&bytes) {
         file.take(LARGEST_FILE).read_to_end(&mut bytes)?;
     }
     Ok(bytes)

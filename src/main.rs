@@ -1,5 +1,6 @@
 //! `cargo hopter-stack`: the command line. It reads files, runs other programs and prints.
 
+mod account;
 mod cargo;
 mod cli;
 mod commands;

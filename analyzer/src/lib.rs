@@ -21,6 +21,7 @@ mod annotations;
 mod debug;
 mod ehabi;
 mod error;
+mod flash;
 mod flow;
 mod functions;
 mod graph;
@@ -32,6 +33,7 @@ mod roots;
 mod thumb;
 mod vectors;
 
+pub use analysis::call_graph::{CallEdge, CallGraph, CallNode};
 pub use analysis::gap::{Gap, GapKind};
 pub use analysis::results::{
     Analysis, Call, DebugDetail, Evidence, Frame, Function, InlinedCall, Level, Local, Root,
@@ -41,5 +43,8 @@ pub use analysis::{Options, analyze};
 pub use annotations::Annotation;
 pub use debug::Location;
 pub use error::{ImageError, LookupError};
+pub use flash::{
+    Cause, Extent, Footprint, Generic, Instrumentation, Reason, Share, Symbol, footprint,
+};
 pub use image::{Architecture, Image};
 pub use names::{Pattern, shorten};

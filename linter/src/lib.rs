@@ -4,10 +4,12 @@
 
 mod config;
 mod finding;
+mod memory;
 mod rules;
 mod verdict;
 
-pub use config::{Config, ConfigError, Source, remedy};
+pub use config::{Config, ConfigError, Source, decode_text, remedy};
 pub use finding::{Excuse, Finding, Level, Step};
+pub use memory::{Link, Memory, Region};
 pub use rules::{RULES, Rule};
 pub use verdict::{Verdict, check};

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use crate::{Subject, words};
 
-const SCHEMA: u32 = 1;
+pub(crate) const SCHEMA: u32 = 1;
 
 /// The document of `analyze`.
 pub fn analysis(subject: &Subject<'_>) -> String {

@@ -3,6 +3,9 @@
 #![warn(missing_docs)]
 
 pub mod check;
+pub mod diff;
+pub mod dot;
+pub mod flash;
 pub mod json;
 pub mod measure;
 pub mod terminal;

@@ -118,28 +118,34 @@ impl Subject<'_> {
     }
 
     pub(crate) fn path(&self, path: &Path) -> String {
-        path.strip_prefix(self.base)
-            .unwrap_or(path)
-            .display()
-            .to_string()
+        relative(path, self.base)
     }
 
-    /// Files of the standard library and of dependencies start at their crate.
     pub(crate) fn location(&self, location: &Location) -> String {
-        let file = location.file.replace('\\', "/");
-        let of_dependency = || Some(file.split_once("/registry/src/")?.1.split_once('/')?.1);
-        let of_library = || {
-            file.split_once("/library/")
-                .filter(|(before, _)| before.contains("/rust"))
-                .map(|(_, after)| after)
-        };
-        let file = of_dependency()
-            .or_else(of_library)
-            .map_or_else(|| self.path(Path::new(&location.file)), str::to_owned);
+        let file = source_file(&location.file, self.base);
         if location.line == 0 {
             file
         } else {
             format!("{file}:{}", location.line)
         }
     }
+}
+
+pub(crate) fn relative(path: &Path, base: &Path) -> String {
+    let path = path.strip_prefix(base).unwrap_or(path);
+    path.display().to_string()
+}
+
+/// Files of the standard library and of dependencies start at their crate.
+pub(crate) fn source_file(recorded: &str, base: &Path) -> String {
+    let file = recorded.replace('\\', "/");
+    let of_dependency = || Some(file.split_once("/registry/src/")?.1.split_once('/')?.1);
+    let of_library = || {
+        file.split_once("/library/")
+            .filter(|(before, _)| before.contains("/rust"))
+            .map(|(_, after)| after)
+    };
+    of_dependency()
+        .or_else(of_library)
+        .map_or_else(|| relative(Path::new(recorded), base), str::to_owned)
 }

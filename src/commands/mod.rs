@@ -3,6 +3,8 @@
 pub(crate) mod analyze;
 pub(crate) mod build;
 pub(crate) mod check;
+pub(crate) mod diff;
+pub(crate) mod flash;
 pub(crate) mod measure;
 pub(crate) mod new;
 pub(crate) mod run;
@@ -17,6 +19,8 @@ pub(crate) fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Analyze(arguments) => analyze::run(&arguments),
         Command::Why(arguments) => why::run(&arguments),
         Command::Check(arguments) => check::run(&arguments),
+        Command::Flash(arguments) => flash::run(&arguments),
+        Command::Diff(arguments) => diff::run(&arguments),
         Command::Measure(arguments) => measure::run(&arguments),
         Command::New(arguments) => new::run(&arguments),
         Command::Build(arguments) => build::run(&arguments),

@@ -3,9 +3,8 @@
 use std::process::ExitCode;
 
 use anyhow::Context;
-use hopter_stack_reports::{json, terminal};
+use hopter_stack_reports::{dot, json, terminal};
 
-use crate::cli::Format;
 use crate::{firmware, output};
 
 #[derive(clap::Args)]
@@ -19,14 +18,29 @@ pub(crate) struct Arguments {
     firmware: firmware::Arguments,
 }
 
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    /// For people
+    #[default]
+    Text,
+    /// One JSON document
+    Json,
+    /// The call graph below the root, for Graphviz
+    Dot,
+}
+
 pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let firmware = arguments.firmware.load()?;
-    let analysis = firmware.analyze(|options| options.explain = Some(arguments.root.clone()))?;
+    let analysis = firmware.analyze(|options| {
+        options.explain = Some(arguments.root.clone());
+        options.call_graph = arguments.format == Format::Dot;
+    })?;
     let root = &analysis.roots[analysis.explained.context("no root was explained")?];
     let subject = firmware.subject(&analysis);
     output::print(&match arguments.format {
         Format::Text => terminal::why(&subject, root),
         Format::Json => json::why(&subject, root),
+        Format::Dot => dot::why(&analysis).context("no call graph was made")?,
     })?;
     Ok(ExitCode::SUCCESS)
 }

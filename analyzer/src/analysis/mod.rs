@@ -1,5 +1,6 @@
 //! Runs the stages in order: functions, roots, call graph, bounds.
 
+pub(crate) mod call_graph;
 mod cycles;
 mod functions;
 pub(crate) mod gap;
@@ -26,6 +27,8 @@ pub struct Options {
     pub explain: Option<String>,
     /// What to take on trust.
     pub annotations: Vec<Annotation>,
+    /// Whether to fill in [`Analysis::call_graph`].
+    pub call_graph: bool,
 }
 
 /// Bounds the stack of every root of the image.
@@ -103,6 +106,9 @@ pub fn analyze(image: &Image<'_>, options: &Options) -> Result<Analysis, LookupE
         roots,
         explained,
         system,
+        call_graph: options
+            .call_graph
+            .then(|| call_graph::export(program, &explorer.graph, &paths, &nodes)),
         functions,
         unmatched,
     })

@@ -232,7 +232,7 @@ impl<'a> Paths<'a> {
 }
 
 /// For each site of the function, whether it lies in a drop that was inlined.
-fn sites_in_inlined_drops(program: &Program<'_>, id: FunctionId) -> Vec<bool> {
+pub(super) fn sites_in_inlined_drops(program: &Program<'_>, id: FunctionId) -> Vec<bool> {
     let sites = &program.flow(id).sites;
     let mut in_drop = vec![false; sites.len()];
     for inlined in program

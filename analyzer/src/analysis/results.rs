@@ -20,6 +20,8 @@ pub struct Analysis {
     pub system: System,
     /// Every function, by address.
     pub functions: Vec<Function>,
+    /// Only if [`Options::call_graph`](crate::Options::call_graph) asks for it.
+    pub call_graph: Option<crate::CallGraph>,
     /// The patterns in annotations that select nothing.
     pub unmatched: Vec<Unmatched>,
 }

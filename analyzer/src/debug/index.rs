@@ -13,6 +13,7 @@ use crate::image::{Image, code_address};
 pub(crate) struct Static<'a> {
     pub address: u32,
     pub name: &'a str,
+    pub die: Die,
     pub type_die: Die,
 }
 
@@ -112,6 +113,7 @@ impl<'a> DebugInfo<'a> {
         Some(Static {
             address,
             name,
+            die,
             type_die: self.inherited_type(die)?,
         })
     }

@@ -69,7 +69,7 @@ impl DebugInfo<'_> {
         rows
     }
 
-    fn file(&self, unit: usize, number: u64) -> Option<String> {
+    pub(super) fn file(&self, unit: usize, number: u64) -> Option<String> {
         let raw = &self.units[unit].raw;
         let header = raw.line_program.as_ref()?.header();
         let file = header.file(number)?;
@@ -87,7 +87,7 @@ impl DebugInfo<'_> {
 }
 
 /// The image may have been built on another system, so `std::path` does not apply.
-fn join(folder: String, path: String) -> String {
+pub(super) fn join(folder: String, path: String) -> String {
     let is_absolute = path.starts_with(['/', '\\']) || path.get(1..2) == Some(":");
     if is_absolute || folder.is_empty() {
         return path;

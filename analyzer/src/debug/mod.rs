@@ -4,6 +4,7 @@
 //! the symbols' addresses, so those of discarded code, which linkers leave at address 0, never
 //! shadow real code there. A record that cannot be read counts as absent.
 
+mod homes;
 mod index;
 mod lines;
 mod scopes;
@@ -16,6 +17,7 @@ use std::rc::Rc;
 use gimli::{AttributeValue, DwAt, EndianSlice, LittleEndian, UnitOffset};
 use rustc_hash::FxHashMap;
 
+pub(crate) use homes::{Home, Homes};
 pub(crate) use index::Static;
 pub use lines::Location;
 pub(crate) use scopes::{Base, Inlined, Place, Variable};

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use object::elf::{self, FileHeader32};
-use object::read::elf::{ElfFile, SectionHeader};
+use object::read::elf::{ElfFile, ProgramHeader, SectionHeader};
 use object::{LittleEndian, Object, ObjectSection};
 
 pub use format::Architecture;
@@ -27,6 +27,8 @@ pub(crate) fn code_address(pointer: u32) -> u32 {
 pub(crate) struct Section<'data> {
     pub name: &'data str,
     pub range: Range<u32>,
+    /// Where its initial contents are programmed.
+    pub load_address: u32,
     /// Empty for sections without initial contents, such as `.bss`.
     pub bytes: &'data [u8],
     pub writable: bool,
@@ -72,6 +74,11 @@ impl<'data> Image<'data> {
     /// The architecture that the image was built for.
     pub fn architecture(&self) -> Architecture {
         self.architecture
+    }
+
+    /// The value of a symbol, such as one that the linker script defines.
+    pub fn symbol_value(&self, name: &str) -> Option<u32> {
+        self.symbols.first_of(&[name])
     }
 
     pub(crate) fn section_at(&self, address: u32) -> Option<&Section<'data>> {
@@ -167,6 +174,7 @@ fn memory_sections<'data>(elf: &Elf<'data>) -> Result<Vec<Section<'data>>, Image
         sections.push(Section {
             name,
             range: start..end,
+            load_address: load_address(elf, header.sh_offset(LittleEndian), start),
             bytes: section.data().map_err(damaged)?,
             writable: flags.contains(elf::SHF_WRITE),
             executable: flags.contains(elf::SHF_EXECINSTR),
@@ -174,6 +182,16 @@ fn memory_sections<'data>(elf: &Elf<'data>) -> Result<Vec<Section<'data>>, Image
     }
     sections.sort_by_key(|section| section.range.start);
     Ok(sections)
+}
+
+/// The segment that holds a section says where it is stored.
+fn load_address(elf: &Elf<'_>, offset: u32, address: u32) -> u32 {
+    let stored = elf.elf_program_headers().iter().find_map(|segment| {
+        let inside = offset.checked_sub(segment.p_offset(LittleEndian))?;
+        (segment.p_type(LittleEndian) == elf::PT_LOAD && inside < segment.p_filesz(LittleEndian))
+            .then(|| segment.p_paddr(LittleEndian).wrapping_add(inside))
+    });
+    stored.unwrap_or(address)
 }
 
 /// The DWARF sections, decompressed. One that cannot be read is left out: bounds do not need it.

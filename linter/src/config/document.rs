@@ -28,12 +28,9 @@ impl<'a> Document<'a> {
         let mut bytes = Vec::new();
         let read = File::open(path).and_then(|file| file.take(LARGEST + 1).read_to_end(&mut bytes));
         if read.map_err(|cause| error(format!("cannot be read: {cause}")))? as u64 > LARGEST {
-            return Err(error(format!(
-                "a configuration may have {} MiB at most",
-                LARGEST >> 20
-            )));
+            return Err(error(format!("it may have {} MiB at most", LARGEST >> 20)));
         }
-        let text = decode(&bytes)
+        let text = decode_text(&bytes)
             .ok_or_else(|| error("it is not UTF-8 text; save it as UTF-8".to_owned()))?;
         Ok(Self { path, text })
     }
@@ -118,7 +115,13 @@ impl<'a> Document<'a> {
     }
 }
 
-fn decode(bytes: &[u8]) -> Option<String> {
+/// The text of any other file that people edit by hand.
+pub(crate) fn read_text(path: &Path) -> Result<String, ConfigError> {
+    Ok(Document::read(path)?.text)
+}
+
+/// Text as editors and shells save it: UTF-8, or UTF-16 with a byte order mark.
+pub fn decode_text(bytes: &[u8]) -> Option<String> {
     let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
         String::from_utf16(
             &rest

@@ -1,6 +1,7 @@
 //! The configuration: `hopter-stack.toml`, or `[package.metadata.hopter-stack]` in `Cargo.toml`.
 
 mod document;
+mod flash;
 mod policy;
 mod remedy;
 mod schema;
@@ -11,6 +12,9 @@ use std::path::{Path, PathBuf};
 
 use hopter_stack_analyzer::Annotation;
 
+pub use document::decode_text;
+pub(crate) use document::read_text;
+pub(crate) use flash::{FlashBudget, Spending};
 pub(crate) use policy::{Allowance, Budget};
 pub use remedy::remedy;
 
@@ -25,6 +29,7 @@ pub struct Config {
     /// One for each annotation.
     sources: Vec<Source>,
     pub(crate) policy: policy::Policy,
+    pub(crate) flash: flash::Flash,
 }
 
 /// Where a setting was written, and why.
@@ -45,6 +50,16 @@ pub struct ConfigError {
     path: PathBuf,
     line: Option<usize>,
     message: String,
+}
+
+impl ConfigError {
+    pub(crate) fn new(path: &Path, line: Option<usize>, message: String) -> Self {
+        Self {
+            path: path.to_owned(),
+            line,
+            message,
+        }
+    }
 }
 
 impl fmt::Display for ConfigError {
@@ -99,6 +114,7 @@ impl Config {
         };
         let mut config = Self {
             policy: policy::Policy::read(&schema, &document)?,
+            flash: flash::Flash::read(&schema.flash, &document)?,
             ..Self::default()
         };
         for entry in schema.into_entries() {

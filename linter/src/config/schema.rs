@@ -6,6 +6,7 @@ use hopter_stack_analyzer::{Annotation, Pattern, RootKind};
 use serde::Deserialize;
 use toml::Spanned;
 
+use super::flash::FlashTable;
 use super::policy::{AllowTable, BudgetTable};
 use super::size::{Share, Size};
 
@@ -24,6 +25,7 @@ pub(super) struct Schema {
     pub rules: BTreeMap<String, Spanned<String>>,
     pub budget: Vec<Spanned<BudgetTable>>,
     pub allow: Vec<Spanned<AllowTable>>,
+    pub flash: FlashTable,
 }
 
 #[derive(Deserialize)]

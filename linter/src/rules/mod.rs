@@ -1,5 +1,6 @@
 //! One module for each rule. `docs/rules.md` has a section for each, which `explain` prints.
 
+mod flash_budget;
 mod stack_budget;
 pub(crate) mod stale_annotation;
 
@@ -8,7 +9,11 @@ use hopter_stack_analyzer::{Analysis, Image};
 use crate::{Config, Finding, Level};
 
 /// Every rule. Their names are stable.
-pub static RULES: &[&Rule] = &[&stack_budget::RULE, &stale_annotation::RULE];
+pub static RULES: &[&Rule] = &[
+    &stack_budget::RULE,
+    &flash_budget::RULE,
+    &stale_annotation::RULE,
+];
 
 /// One question that `check` asks of an image.
 #[derive(Debug)]
@@ -24,7 +29,6 @@ pub struct Rule {
 
 /// What the rules judge.
 pub(crate) struct Context<'a> {
-    #[allow(dead_code, reason = "for the rules that need more than the analysis")]
     pub image: &'a Image<'a>,
     pub analysis: &'a Analysis,
     pub config: &'a Config,

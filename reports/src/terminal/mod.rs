@@ -1,6 +1,8 @@
 //! Text for people, with ANSI styles. The caller strips those where they are not wanted.
 
+mod diff;
 mod findings;
+mod flash;
 mod gaps;
 mod measure;
 mod overview;
@@ -8,7 +10,9 @@ mod page;
 mod table;
 mod why;
 
+pub use diff::diff;
 pub use findings::findings;
+pub use flash::{Tables, flash, flash_reasons, flash_warnings};
 pub use measure::measurement;
 pub use overview::analysis;
 pub use page::printable;

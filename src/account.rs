@@ -1,0 +1,53 @@
+//! What a firmware takes of its memories, for `flash`, `diff` and `report`.
+
+use anyhow::{Context, Result};
+use hopter_stack_analyzer::{Footprint, footprint};
+use hopter_stack_linter::Memory;
+use hopter_stack_reports::diff::Snapshot;
+use hopter_stack_reports::flash::Usage;
+use hopter_stack_reports::terminal;
+
+use crate::firmware::{self, Firmware};
+use crate::output;
+
+pub(crate) struct Account<'a> {
+    firmware: &'a Firmware,
+    footprint: Footprint,
+    memory: Memory,
+}
+
+impl Firmware {
+    /// Accounts for flash and RAM, and prints any warnings.
+    pub(crate) fn account(&self) -> Result<Account<'_>> {
+        let image = self.image()?;
+        let footprint = output::with_progress("Accounting", || footprint(&image));
+        let account = Account {
+            firmware: self,
+            memory: Memory::of(&image, &footprint, &self.config)?,
+            footprint,
+        };
+        output::note(&terminal::flash_warnings(&account.usage()));
+        Ok(account)
+    }
+
+    /// The figures to compare. The file may be a saved report instead of an image.
+    pub(crate) fn snapshot(&self) -> Result<Snapshot> {
+        if firmware::may_be_json(self.bytes()) {
+            let context = || format!("cannot compare {}", self.path.display());
+            return Snapshot::parse(self.bytes()).with_context(context);
+        }
+        let account = self.account()?;
+        Ok(Snapshot::new(&account.usage(), &self.analyze(|_| {})?))
+    }
+}
+
+impl Account<'_> {
+    pub(crate) fn usage(&self) -> Usage<'_> {
+        let Firmware {
+            path,
+            working_folder,
+            ..
+        } = self.firmware;
+        Usage::new(path, &self.footprint, &self.memory, working_folder)
+    }
+}
