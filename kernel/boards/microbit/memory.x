@@ -4,4 +4,4 @@ MEMORY
   RAM : ORIGIN = 0x20000000, LENGTH = 16K
 }
 
-_contiguous_stack_length = 1536;
+_contiguous_stack_length = 2K;

@@ -12,7 +12,7 @@ use crate::heap;
 const ALIGN: usize = align_of::<Context>();
 
 /// Room beyond a task's limit, in which a panic at the limit is reported and unwound.
-const PANIC_RESERVE: usize = if cfg!(armv6m) { 320 } else { 384 };
+const PANIC_RESERVE: usize = if cfg!(armv6m) { 448 } else { 512 };
 
 /// What the application has said about a task's stack. 0 means nothing.
 #[derive(Clone, Copy)]

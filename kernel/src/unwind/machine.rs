@@ -23,41 +23,30 @@ impl Memory for Bus {
     }
 }
 
-extern "C-unwind" fn find_landing_pad(registers: &mut Registers<PRESERVED_FLOATS>) {
+extern "C-unwind" fn find_landing_pad(registers: &mut Registers<PRESERVED_FLOATS>) -> ! {
     let index = &raw const __exidx_start as u32..&raw const __exidx_end as u32;
-    if ehabi::advance_to_landing_pad(&Bus, index, registers).is_err() {
-        super::give_up();
+    match ehabi::advance_to_landing_pad(&Bus, index, registers) {
+        // SAFETY: these are the registers of a live frame, and the frames above it have no pad.
+        Ok(()) => unsafe { land(registers) },
+        Err(_) => super::give_up(),
     }
 }
 
 /// Unwinds from the caller to the next landing pad. A panic starts with this, and every pad that
-/// does not catch ends with it.
-///
-/// It pushes the caller's [`Registers`], has them turned into those of the pad, and loads them.
-/// The stack pointer moves last, so an exception never overwrites what has yet to be read.
-#[cfg(not(armv6m))]
+/// does not catch ends with it. It pushes the caller's [`Registers`] for `find_landing_pad`.
 #[unsafe(naked)]
 #[unsafe(export_name = "_Unwind_Resume")]
 pub(super) extern "C-unwind" fn resume() -> ! {
+    #[cfg(not(armv6m))]
     naked_asm!(
         "mov r12, sp",
         "push {{r4-r12, lr}}",
         crate::arch::with_fpu!("vpush {{d8-d15}}"),
         "mov r0, sp",
         "bl {}",
-        crate::arch::with_fpu!("vpop {{d8-d15}}"),
-        "pop {{r4-r12, lr}}",
-        "mov sp, r12",
-        "bx lr",
         sym find_landing_pad,
-    )
-}
-
-/// As on ARMv7-M, but the high registers must pass through low ones.
-#[cfg(armv6m)]
-#[unsafe(naked)]
-#[unsafe(export_name = "_Unwind_Resume")]
-pub(super) extern "C-unwind" fn resume() -> ! {
+    );
+    #[cfg(armv6m)]
     naked_asm!(
         "mov r0, sp",
         "push {{r0, lr}}",
@@ -66,14 +55,38 @@ pub(super) extern "C-unwind" fn resume() -> ! {
         "push {{r4-r7}}",
         "mov r0, sp",
         "bl {}",
-        "pop {{r4-r7}}",
-        "pop {{r0-r3}}",
-        "mov r8, r0", "mov r9, r1", "mov r10, r2", "mov r11, r3",
-        "pop {{r2, r3}}",
-        "mov sp, r2",
-        "bx r3",
         sym find_landing_pad,
-    )
+    );
+}
+
+/// Loads the registers, and so jumps to a landing pad. The stack pointer moves last, so that an
+/// exception never overwrites what has yet to be read.
+///
+/// It has the name of libgcc's routine for the same job, by which tools know that it jumps to an
+/// older frame of the same stack.
+#[unsafe(naked)]
+#[unsafe(export_name = "__restore_core_regs")]
+unsafe extern "C-unwind" fn land(registers: &Registers<PRESERVED_FLOATS>) -> ! {
+    #[cfg(not(armv6m))]
+    naked_asm!(
+        crate::arch::with_fpu!("vldmia r0!, {{d8-d15}}"),
+        "ldmia r0, {{r4-r12, lr}}",
+        "mov sp, r12",
+        "bx lr",
+    );
+    #[cfg(armv6m)]
+    naked_asm!(
+        "ldmia r0!, {{r4-r7}}",
+        "ldmia r0!, {{r1, r2}}",
+        "mov r8, r1",
+        "mov r9, r2",
+        "ldmia r0!, {{r1, r2}}",
+        "mov r10, r1",
+        "mov r11, r2",
+        "ldmia r0!, {{r1, r2}}",
+        "mov sp, r1",
+        "bx r2",
+    );
 }
 
 /// The tables name it, but `ehabi` reads them itself.

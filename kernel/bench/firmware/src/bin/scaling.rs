@@ -23,16 +23,20 @@ fn pass_on(place: usize) {
 fn main(_: cortex_m::Peripherals) {
     hopter_support::timer::start_stopwatch();
     for (name, tasks) in [("ring_2", 2), ("ring_4", 4), ("ring_8", 8), ("ring_16", 16)] {
-        for place in TASKS.load(Relaxed)..tasks {
+        for (place, mailbox) in MAILBOXES[..tasks]
+            .iter()
+            .enumerate()
+            .skip(TASKS.load(Relaxed))
+        {
             let member = move || {
-                MAILBOXES[place].wait();
+                mailbox.wait();
                 loop {
                     pass_on(place);
                 }
             };
             task::build()
                 .set_priority(0)
-                .set_stack_limit(96)
+                .set_stack_limit(32)
                 .set_entry(member)
                 .spawn()
                 .unwrap();

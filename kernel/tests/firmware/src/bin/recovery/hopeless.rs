@@ -38,7 +38,7 @@ cases! {
         sleep(50);
         expect("a");
         assert_eq!(STARTS.get(), 2);
-        assert!(free - get_free_heap_size() < 2500);
+        assert!(free - get_free_heap_size() < 3000);
     }
 
     fn an_abandoned_breathing_task_returns_its_permit() {
