@@ -18,8 +18,9 @@ const TOTAL: u32 = 1_000_000;
 /// In timer cycles. At the short end the handlers leave no time for any task.
 const SHORTEST: u32 = 100;
 const SWEEPS: [u32; 2] = [2003, 2111];
-/// Emulating a change of period is slow.
-const FIRINGS_PER_PERIOD: u32 = 8;
+/// Emulating a change of period is slow. But QEMU's micro:bit timer falls silent if it expires
+/// again before it has been acknowledged, so that one is stopped and set anew each time.
+const FIRINGS_PER_PERIOD: u32 = if cfg!(target_has_atomic = "32") { 8 } else { 1 };
 
 static SENT: [Counter; 2] = [Counter::new(), Counter::new()];
 static RECEIVED: Counter = Counter::new();
@@ -40,6 +41,9 @@ trait Primitive {
 
 fn fire<P: Primitive>(source: usize, timer: Timer) {
     static FIRED: [Counter; 2] = [Counter::new(), Counter::new()];
+    if FIRINGS_PER_PERIOD == 1 {
+        timer.stop();
+    }
     timer.acknowledge();
     let number = SENT[source].get();
     if number == TOTAL / 2 {
