@@ -54,6 +54,25 @@ impl<'a> Program<'a> {
         self.functions.iter().map(|(id, _)| id).zip(&self.flows)
     }
 
+    /// For each site of the function, whether it belongs to code whose name passes `test`: the
+    /// function itself, or one that was inlined there.
+    pub(crate) fn sites_within(&self, id: FunctionId, test: impl Fn(&str) -> bool) -> Vec<bool> {
+        let (function, sites) = (&self.functions[id], &self.flow(id).sites);
+        let mut within = vec![function.any_name(&test); sites.len()];
+        for inlined in self.debug.inlined(function.address()).iter() {
+            for range in &inlined.ranges {
+                let position = |address| sites.partition_point(|site| site.address < address);
+                let inside = within
+                    .get_mut(position(range.start)..position(range.end))
+                    .unwrap_or_default();
+                if !inside.is_empty() && test(&self.debug.name(inlined.origin)) {
+                    inside.fill(true);
+                }
+            }
+        }
+        within
+    }
+
     pub(crate) fn callers(&self, function: FunctionId) -> &[(FunctionId, usize)] {
         &self.callers[function.index()]
     }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::paths::{Paths, sites_in_inlined_drops};
+use super::paths::{Paths, is_drop};
 use crate::graph::{Graph, NodeId};
 use crate::names;
 use crate::program::Program;
@@ -69,7 +69,7 @@ pub(super) fn export(
         let function = &program.functions[node.function];
         let in_drop = sites_in_drops
             .entry(node.function)
-            .or_insert_with(|| sites_in_inlined_drops(program, node.function));
+            .or_insert_with(|| program.sites_within(node.function, is_drop));
         let mut edges = node.edges.clone();
         edges.sort_by_key(|edge| {
             let through = paths

@@ -30,19 +30,19 @@ impl<'a> Paths<'a> {
         graph: &'a Graph,
         resolutions: &'a FxHashMap<(FunctionId, usize), Resolution>,
     ) -> Self {
-        let is_drop: Vec<_> = program
+        let drops: Vec<_> = program
             .functions
             .iter()
-            .map(|(_, function)| function.any_name(|name| names::dropped_type(name).is_some()))
+            .map(|(_, function)| function.any_name(is_drop))
             .collect();
         let mut sites_in_drops = FxHashMap::default();
         for node in graph.nodes.iter().filter(|node| !node.edges.is_empty()) {
             sites_in_drops
                 .entry(node.function)
-                .or_insert_with(|| sites_in_inlined_drops(program, node.function));
+                .or_insert_with(|| program.sites_within(node.function, is_drop));
         }
         let in_drop = |node: NodeId, edge: &Edge| {
-            is_drop[graph.nodes[edge.callee].function.index()]
+            drops[graph.nodes[edge.callee].function.index()]
                 || sites_in_drops[&graph.nodes[node].function][edge.site]
         };
         let bounds = Bounds::new(graph);
@@ -66,9 +66,7 @@ impl<'a> Paths<'a> {
     }
 
     pub(super) fn bytes_outside_drops(&self, node: NodeId) -> u64 {
-        let is_drop = self.program.functions[self.graph.nodes[node].function]
-            .any_name(|name| names::dropped_type(name).is_some());
-        if is_drop {
+        if self.program.functions[self.graph.nodes[node].function].any_name(is_drop) {
             0
         } else {
             self.outside_drops[node].bytes.min(self.bytes(node))
@@ -231,26 +229,6 @@ impl<'a> Paths<'a> {
     }
 }
 
-/// For each site of the function, whether it lies in a drop that was inlined.
-pub(super) fn sites_in_inlined_drops(program: &Program<'_>, id: FunctionId) -> Vec<bool> {
-    let sites = &program.flow(id).sites;
-    let mut in_drop = vec![false; sites.len()];
-    for inlined in program
-        .debug
-        .inlined(program.functions[id].address())
-        .iter()
-    {
-        for range in &inlined.ranges {
-            let position = |address| sites.partition_point(|site| site.address < address);
-            let inside = in_drop
-                .get_mut(position(range.start)..position(range.end))
-                .unwrap_or_default();
-            if !inside.is_empty()
-                && names::dropped_type(&program.debug.name(inlined.origin)).is_some()
-            {
-                inside.fill(true);
-            }
-        }
-    }
-    in_drop
+pub(super) fn is_drop(name: &str) -> bool {
+    names::dropped_type(name).is_some()
 }

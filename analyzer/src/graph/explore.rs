@@ -210,7 +210,13 @@ impl<'a> Explorer<'a> {
             element: None,
         };
         let calls = match call.callee {
-            Callee::Known(callee) => vec![(origin, callee)],
+            Callee::Known(callee) => {
+                let elements = self.resolver.elements(&mut self.chain, origin);
+                elements
+                    .into_iter()
+                    .map(|element| (Origin { element, ..origin }, callee))
+                    .collect()
+            }
             Callee::Computed(target) => {
                 let resolution = self.resolve(origin, target);
                 let depth = self.depth(origin).max(0).cast_unsigned();

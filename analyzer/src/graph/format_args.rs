@@ -4,29 +4,60 @@
 //! function. The array has no length. The template says which of its elements are used.
 
 use super::context::Chain;
-use crate::flow::Value;
+use crate::flow::{Callee, Value};
+use crate::functions::FunctionId;
 use crate::image::Image;
+use crate::names;
 use crate::pointers::{Answer, Cause, Origin, Path, Query, Trace, Trust};
 use crate::program::Program;
 
 const MOST_ARGUMENTS: u16 = 256;
 
-/// Whether the call at `address` in the function belongs to `core::fmt::write`.
-pub(super) fn is_in_write(program: &Program<'_>, origin: Origin) -> bool {
-    let is_write = |name: &str| {
-        matches!(
-            crate::names::without_clone_suffix(name),
-            "core::fmt::write" | "core::fmt::run"
-        )
+/// For each site of the function, whether it belongs to `core::fmt::write`.
+pub(super) fn sites_in_write(program: &Program<'_>, function: FunctionId) -> Vec<bool> {
+    program.sites_within(function, |name| {
+        ["core::fmt::write", "core::fmt::run"].contains(&names::without_clone_suffix(name))
+    })
+}
+
+/// The way from the values at a call in `core::fmt::write` to the pointer that is called. The call
+/// through the pointer may be in a helper: `Argument::fmt`, or an outlined fragment.
+pub(super) fn way_to_pointer(
+    program: &Program<'_>,
+    chain: &mut Chain<'_>,
+    origin: Origin,
+) -> Option<(Value, Path)> {
+    let (site, direct) = (
+        &program.flow(origin.function).sites[origin.site],
+        Path::direct(Trust::Frozen),
+    );
+    let helper = match site.callee {
+        Callee::Computed(target) => return Some((target, direct)),
+        Callee::Known(helper) => helper,
     };
-    let function = &program.functions[origin.function];
-    let address = program.flow(origin.function).sites[origin.site].address;
-    function.any_name(is_write)
-        || program
-            .debug
-            .inlined_names(function.address(), address)
-            .iter()
-            .any(|name| is_write(name))
+    program
+        .flow(helper)
+        .sites
+        .iter()
+        .enumerate()
+        .find_map(|(index, inner)| {
+            let Callee::Computed(target) = inner.callee else {
+                return None;
+            };
+            let trace = chain.trace(
+                Origin {
+                    function: helper,
+                    site: index,
+                    element: None,
+                },
+                target,
+                &direct,
+            );
+            trace
+                .queries
+                .first()
+                .map(|(query, _)| (site.state.register(query.register), query.path.clone()))
+        })
 }
 
 /// What the call reaches for each argument. `None` if it is not the call through the array.
@@ -34,7 +65,7 @@ pub(super) fn formatters(
     program: &Program<'_>,
     chain: &mut Chain<'_>,
     origin: Origin,
-    target: Value,
+    (value, path): (Value, Path),
 ) -> Option<Vec<(u16, Answer)>> {
     let trace = |chain: &mut Chain<'_>, element| {
         chain.trace(
@@ -42,8 +73,8 @@ pub(super) fn formatters(
                 element: Some(element),
                 ..origin
             },
-            target,
-            &Path::direct(Trust::Frozen),
+            value,
+            &path,
         )
     };
     let first = trace(chain, 0);

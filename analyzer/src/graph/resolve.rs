@@ -54,7 +54,7 @@ pub(super) struct Resolver<'a> {
     pointers: &'a Pointers<'a>,
     rules: &'a Rules,
     candidates: FxHashMap<Unknown, Rc<Candidates>>,
-    in_write: FxHashMap<Origin, bool>,
+    in_write: FxHashMap<FunctionId, Vec<bool>>,
 }
 
 impl<'a> Resolver<'a> {
@@ -80,14 +80,7 @@ impl<'a> Resolver<'a> {
         target: Value,
     ) -> Resolution {
         let mut resolution = Resolution::default();
-        let in_write = *self
-            .in_write
-            .entry(origin)
-            .or_insert_with(|| format_args::is_in_write(self.program, origin));
-        if let Some(arguments) = in_write
-            .then(|| format_args::formatters(self.program, chain, origin, target))
-            .flatten()
-        {
+        if let Some(arguments) = self.format_arguments(chain, origin) {
             for (element, mut answer) in arguments {
                 answer
                     .unknowns
@@ -98,11 +91,38 @@ impl<'a> Resolver<'a> {
         } else {
             let trace = chain.trace(origin, target, &Path::direct(Trust::Fresh));
             let mut answer = chain.complete(&trace);
+            let in_write = self.is_in_write(origin);
             self.share_hints(&mut answer, in_write);
             self.add(&mut resolution, origin, &answer, None);
         }
         resolution.tidy();
         resolution
+    }
+
+    /// For a direct call: the arguments of `format_args!` that it is made for, if it is.
+    pub(super) fn elements(&mut self, chain: &mut Chain<'_>, origin: Origin) -> Vec<Option<u16>> {
+        let arguments = self.format_arguments(chain, origin);
+        arguments.map_or(vec![None], |arguments| {
+            arguments
+                .into_iter()
+                .map(|(element, _)| Some(element))
+                .collect()
+        })
+    }
+
+    fn format_arguments(
+        &mut self,
+        chain: &mut Chain<'_>,
+        origin: Origin,
+    ) -> Option<Vec<(u16, Answer)>> {
+        self.is_in_write(origin).then_some(())?;
+        let way = format_args::way_to_pointer(self.program, chain, origin)?;
+        format_args::formatters(self.program, chain, origin, way)
+    }
+
+    fn is_in_write(&mut self, origin: Origin) -> bool {
+        let find = || format_args::sites_in_write(self.program, origin.function);
+        self.in_write.entry(origin.function).or_insert_with(find)[origin.site]
     }
 
     /// One call has one type. What is known of it on one path holds for the others.
@@ -150,7 +170,7 @@ impl<'a> Resolver<'a> {
             );
             resolution.evidence.push(evidence);
         }
-        if answer.unknowns.is_empty() {
+        if answer.unknowns.is_empty() || self.rules.unused_hooks.contains(&origin.function) {
             return;
         }
         let address = self.program.flow(origin.function).sites[origin.site].address;

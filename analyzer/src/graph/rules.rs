@@ -41,6 +41,8 @@ pub(crate) struct Rules {
     /// An annotation's index, and its bytes.
     pub(super) stacks: FxHashMap<FunctionId, (usize, u32)>,
     pub(super) frames: FxHashMap<FunctionId, (usize, u32)>,
+    /// Library functions that call only what the program installs, where it installs nothing.
+    pub(super) unused_hooks: Vec<FunctionId>,
     calls: Vec<CallRule>,
     never: FxHashMap<FunctionId, Vec<(usize, Option<Callers>)>>,
     /// Each pattern that selects nothing, with the index of its annotation.
@@ -49,7 +51,10 @@ pub(crate) struct Rules {
 
 impl Rules {
     pub(crate) fn new(program: &Program<'_>, annotations: &[Annotation]) -> Self {
-        let mut rules = Self::default();
+        let mut rules = Self {
+            unused_hooks: unused_signal_hooks(program),
+            ..Self::default()
+        };
         MODELS
             .iter()
             .for_each(|model| rules.add_model(program, model));
@@ -232,5 +237,28 @@ fn panic_handlers(program: &Program<'_>, handlers: Vec<FunctionId>) -> Vec<Funct
             .select(|function| function.any_name(starts_panic))
     } else {
         handlers
+    }
+}
+
+/// newlib's `abort` raises a signal, and so every `assert` would be charged for each function that
+/// looks like a handler. But only `signal` installs one.
+fn unused_signal_hooks(program: &Program<'_>) -> Vec<FunctionId> {
+    let named = |names: &[&str]| {
+        program
+            .functions
+            .select(|function| function.is_one_of(names))
+    };
+    let installers = named(&["signal", "_signal_r"]);
+    let is_used = |&installer: &FunctionId| {
+        program
+            .callers(installer)
+            .iter()
+            .any(|(caller, _)| !installers.contains(caller))
+    };
+    let is_newlib = !named(&["_raise_r"]).is_empty();
+    if is_newlib && !installers.iter().any(is_used) {
+        named(&["raise", "_raise_r"])
+    } else {
+        Vec::new()
     }
 }

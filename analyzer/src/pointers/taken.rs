@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::flow::{Callee, Flow};
 use crate::functions::FunctionId;
-use crate::image::Section;
+use crate::image::{Image, Section};
 use crate::names;
 use crate::program::Program;
 
@@ -114,10 +114,17 @@ impl References {
             let bytes = section
                 .bytes
                 .get((next - start) as usize..(range.start - start) as usize);
-            let mut is_after_pointer = false;
+            let (mut is_after_pointer, mut numbers_end) = (false, 0);
             for (address, &word) in (next..).zip(bytes.unwrap_or_default().array_windows()) {
+                if address < numbers_end {
+                    continue;
+                }
                 if address.is_multiple_of(4) {
                     is_after_pointer = self.note_word(program, address, u32::from_le_bytes(word));
+                    if is_after_pointer {
+                        numbers_end =
+                            address.saturating_add(size_of_text_reference(program.image, address));
+                    }
                 } else if !is_after_pointer && word[0] & 1 == 1 && is_named(address) {
                     self.note_function(program, address, u32::from_le_bytes(word));
                 }
@@ -159,6 +166,24 @@ impl References {
     pub(super) fn next_after(&self, address: u32) -> u32 {
         let next = self.addresses.partition_point(|&own| own <= address);
         self.addresses.get(next).copied().unwrap_or(u32::MAX)
+    }
+}
+
+/// The size of the `&str` or the panic `Location` at `address`, or 0 if it is neither. Where flash
+/// is at address 0, their lengths and line numbers would pass for pointers to early functions.
+fn size_of_text_reference(image: &Image<'_>, address: u32) -> u32 {
+    let text = || {
+        image
+            .bytes_at(image.word(address)?)
+            .get(..image.word(address.checked_add(4)?)? as usize)
+    };
+    match text().filter(|text| {
+        text.iter()
+            .all(|&byte| byte >= b' ' || byte.is_ascii_whitespace())
+    }) {
+        Some(text) if text.ends_with(b".rs") => 16,
+        Some([_, ..]) => 8,
+        _ => 0,
     }
 }
 

@@ -200,7 +200,7 @@ fn by_shape(program: &Program<'_>, references: &References, address: u32) -> Opt
         .then(|| Vtable::new(program, address, FIRST_METHOD + count, Owner::UnnamedTrait))
 }
 
-/// One of the four, `clone`, returns two words. The others return nothing.
+/// Four functions that each take one word. Nothing else marks a `RawWakerVTable`.
 fn waker(program: &Program<'_>, address: u32) -> Option<Vtable> {
     let table = Vtable::new(program, address, 4, Owner::Waker);
     let functions: Vec<_> = table
@@ -209,12 +209,17 @@ fn waker(program: &Program<'_>, address: u32) -> Option<Vtable> {
         .copied()
         .collect::<Option<_>>()
         .filter(|all: &Vec<_>| all.len() == 4)?;
-    let signatures = functions
+    let is_handler = |id: &FunctionId| {
+        program
+            .vectors
+            .handlers
+            .iter()
+            .any(|handler| handler.1 == *id)
+    };
+    let mut signatures = functions
         .iter()
         .flat_map(|&id| program.debug.signatures(program.functions[id].address()));
-    signatures
-        .into_iter()
-        .all(|signature| signature.words() <= 1)
+    (!functions.iter().any(is_handler) && signatures.all(|signature| signature.words() <= 1))
         .then_some(table)
 }
 
