@@ -7,6 +7,7 @@ use crate::ehabi;
 use crate::flow::{self, Flow, Surroundings};
 use crate::functions::{FunctionId, Functions};
 use crate::image::Image;
+use crate::names;
 use crate::vectors::VectorTable;
 
 pub(crate) struct Program<'a> {
@@ -91,6 +92,12 @@ fn walk_all(
     initial_sp: Option<u32>,
 ) -> (Vec<Flow>, Vec<FunctionId>) {
     let landing_pads = &ehabi::landing_pads(image);
+    let formatters = functions
+        .iter()
+        .filter(|(_, function)| function.any_name(names::is_formatter));
+    let formatters = &formatters
+        .map(|(_, function)| function.address() | 1)
+        .collect();
     let (mut flows, mut order) = (Vec::new(), Vec::new());
     let (mut visited, mut diverging) = (FxHashSet::default(), FxHashSet::default());
     let mut tasks: Vec<_> = functions.iter().map(|(id, _)| Task::Visit(id)).collect();
@@ -113,6 +120,7 @@ fn walk_all(
                     image,
                     functions,
                     flows: &flows,
+                    formatters,
                     diverging: &diverging,
                     landing_pads,
                     initial_sp,

@@ -52,8 +52,8 @@ impl Walker<'_> {
         state: &mut State,
     ) -> Option<()> {
         let callee = match self.values.as_constant(target) {
-            // The code tests for null first, or it faults here.
-            Some(0) => return None,
+            // An even address faults. It is a null pointer, or on a path that is never taken.
+            Some(pointer) if pointer & 1 == 0 => return None,
             Some(pointer) => Callee::Known(
                 self.around
                     .functions

@@ -1,7 +1,7 @@
 //! Writes to PC: which of them are branches, which are tail calls and which are returns.
 
 use super::walk::Walker;
-use super::{Callee, State, Term, Value};
+use super::{Callee, Obstacle, State, Term, Value};
 use crate::image::code_address;
 use crate::thumb::{LR, SP};
 
@@ -33,7 +33,11 @@ impl Walker<'_> {
     /// A jump to a computed address.
     pub(super) fn jump(&mut self, at: u32, target: Value, source: Source, state: &State) {
         let mut is_tail_call = false;
-        for target in self.values.alternatives(target) {
+        for target in self
+            .values
+            .alternatives(self.values.without_thumb_bit(target))
+        {
+            let target = self.values.without_thumb_bit(target);
             if let Some(address) = self.values.as_constant(target) {
                 self.jump_to_constant(at, address, state.clone());
             } else if source == Source::LinkRegister || self.is_return_address(target, state) {
@@ -45,6 +49,9 @@ impl Walker<'_> {
         if is_tail_call && self.switches_task {
             // It resumes a task, with an `EXC_RETURN` that was saved on that task's stack.
             self.output.exits.push(state.clone());
+        } else if is_tail_call && state.depth(&self.values) > 0 && self.function().has_size {
+            // With its frame still in place, it can only be jumping within itself.
+            self.obstacle(at, Obstacle::UnknownJump);
         } else if is_tail_call {
             self.tail_call(at, Callee::Computed(target), true, state.clone());
         }
@@ -54,10 +61,15 @@ impl Walker<'_> {
         let target = code_address(pointer);
         if pointer >= SPECIAL_RETURN {
             self.output.exits.push(state);
+        } else if pointer & 1 == 0
+            && !self.code.contains(&target)
+            && self.around.functions.at(target).is_none()
+        {
+            // This would fault. It is a null pointer, or a number on a path that is never taken.
         } else if self.leaves_for(target) || target == self.code.start {
             let callee = self.around.functions.discover(self.around.image, target);
             self.tail_call(at, Callee::Known(callee), true, state);
-        } else if pointer != 0 {
+        } else {
             self.shared_edge(target, state);
         }
     }

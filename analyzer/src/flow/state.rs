@@ -66,6 +66,16 @@ impl State {
         values.split(self.register(SP)).1.wrapping_neg()
     }
 
+    /// The constants that pass `test`, in the scratch registers and in slots that are not stale.
+    pub(super) fn fresh_constants(&self, values: &Values, test: impl Fn(u32) -> bool) -> Vec<u32> {
+        let held = self.registers[..4]
+            .iter()
+            .chain(self.slots.iter().map(|slot| &slot.value));
+        held.filter_map(|&value| values.as_constant(value))
+            .filter(|&constant| test(constant))
+            .collect()
+    }
+
     pub(super) fn slots(&self) -> &[Slot] {
         &self.slots
     }

@@ -205,6 +205,16 @@ impl Values {
         }
     }
 
+    /// A pointer, without the `orr #1` that code may apply before it jumps.
+    pub(crate) fn without_thumb_bit(&self, value: Value) -> Value {
+        match self[value] {
+            Term::Binary(Arithmetic::Or, pointer, bit) if self.as_constant(bit) == Some(1) => {
+                pointer.stale_if(value.is_stale())
+            }
+            _ => value,
+        }
+    }
+
     /// How far above the entry SP the value points.
     pub(crate) fn frame_offset(&self, value: Value) -> Option<i32> {
         let (base, offset) = self.split(value);

@@ -15,6 +15,9 @@ use crate::thumb::{self, Instruction, Op};
 /// Code is followed once for each depth at which it is reached, because the code after a call that
 /// never returns can belong to another path. More depths than this mean a loop that grows the stack.
 const MOST_DEPTHS: usize = 6;
+/// Compilers merge the tails of `write!`s that differ in their arguments. Those paths are kept
+/// apart, up to this many, so that each value stays with the function that formats it.
+const MOST_VARIANTS: usize = 24;
 
 /// What a walk needs to know about the rest of the image.
 pub(crate) struct Surroundings<'a> {
@@ -24,6 +27,8 @@ pub(crate) struct Surroundings<'a> {
     pub flows: &'a [Option<Flow>],
     /// Of the others, those that are known not to return.
     pub diverging: &'a FxHashSet<FunctionId>,
+    /// The pointers to `Display::fmt` and its siblings.
+    pub formatters: &'a FxHashSet<u32>,
     pub landing_pads: &'a [LandingPad],
     pub initial_sp: Option<u32>,
 }
@@ -73,6 +78,8 @@ pub(super) struct Output {
 struct Block {
     address: u32,
     state: State,
+    /// The formatting functions in its first state that are yet to be passed on.
+    formatters: Vec<u32>,
     /// The only edge that leads here, as long as there is just one: a block, and a count within it.
     only_edge: Option<(usize, u32)>,
     output: Output,
@@ -119,12 +126,22 @@ impl Walker<'_> {
 
     fn add_edge(&mut self, edge: Option<(usize, u32)>, to: u32, state: State) {
         let depth = state.depth(&self.values);
+        let formatters =
+            state.fresh_constants(&self.values, |word| self.around.formatters.contains(&word));
         let ids = self.block_ids.entry(to).or_default();
-        let known = ids
+        let mut at_depth = ids
             .iter()
-            .find(|&&id| self.blocks[id].state.depth(&self.values) == depth);
+            .filter(|&&id| self.blocks[id].state.depth(&self.values) == depth);
+        let fallback = at_depth.clone().next();
+        let known = at_depth
+            .find(|&&id| self.blocks[id].formatters == formatters)
+            .or(fallback.filter(|_| ids.len() >= MOST_VARIANTS));
         let Some(&id) = known else {
-            if ids.len() == MOST_DEPTHS {
+            let depths: FxHashSet<_> = ids
+                .iter()
+                .map(|&id| self.blocks[id].state.depth(&self.values))
+                .collect();
+            if fallback.is_none() && depths.len() == MOST_DEPTHS {
                 return self.obstacle(to, Obstacle::DynamicFrame);
             }
             ids.push(self.blocks.len());
@@ -133,6 +150,7 @@ impl Walker<'_> {
             return self.blocks.push(Block {
                 address: to,
                 state,
+                formatters,
                 only_edge: edge,
                 output,
             });

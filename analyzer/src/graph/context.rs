@@ -55,6 +55,7 @@ pub(super) struct Chain<'a> {
     program: &'a Program<'a>,
     pointers: &'a Pointers<'a>,
     pub activations: Vec<Activation>,
+    pub replies_made: usize,
     traces: FxHashMap<(Origin, Value, Path), Rc<Trace>>,
 }
 
@@ -64,6 +65,7 @@ impl<'a> Chain<'a> {
             program,
             pointers,
             activations: Vec::new(),
+            replies_made: 0,
             traces: FxHashMap::default(),
         }
     }
@@ -118,6 +120,7 @@ impl<'a> Chain<'a> {
             }
             match self.reply(level, &question) {
                 Ok(reply) => {
+                    self.replies_made += 1;
                     let activation = &mut self.activations[level];
                     activation.replies.insert(question.clone(), reply.clone());
                     activation.asked.push((question, reply));

@@ -15,9 +15,11 @@ use crate::program::Program;
 /// How often a function is entered again in a new context before that counts as recursion. The
 /// formatting machinery gets one entry for each level of nesting in what it prints.
 const MOST_CONTEXTS: usize = 4;
-const MOST_FORMATTING_CONTEXTS: usize = 48;
-/// Beyond this many nodes, every re-entry counts as recursion.
-const MOST_NODES: usize = 400_000;
+const MOST_FORMATTING_CONTEXTS: usize = 24;
+/// Once the nodes and the questions asked pass this many, plus some for each function, context is
+/// given up. That is sound, but the formatting machinery then shows as recursion.
+const MOST_WORK: usize = 1_000_000;
+const WORK_PER_FUNCTION: usize = 20;
 
 /// The progress in one function of the chain.
 struct Frame {
@@ -262,7 +264,9 @@ impl<'a> Explorer<'a> {
             .last()
             .copied()
             .filter(|&level| !self.may_enter_again(callee, level, is_indirect));
-        let node = if let Some(level) = recursion {
+        let node = if self.is_out_of_budget() {
+            self.root(callee)
+        } else if let Some(level) = recursion {
             let edge = (caller, self.graph.nodes[caller].edges.len());
             self.frames[level].back_edges.push(edge);
             self.graph.back_edges.push(edge);
@@ -284,6 +288,11 @@ impl<'a> Explorer<'a> {
             depth,
             callee: node,
         });
+    }
+
+    fn is_out_of_budget(&self) -> bool {
+        self.graph.nodes.len() + self.chain.replies_made
+            > MOST_WORK + WORK_PER_FUNCTION * self.levels.len()
     }
 
     /// The annotation or model by which this call does not happen.
@@ -318,13 +327,12 @@ impl<'a> Explorer<'a> {
             MOST_CONTEXTS
         };
         let passed_pointer = is_indirect || latest.indirect_calls > earlier.indirect_calls;
-        self.graph.nodes.len() < MOST_NODES
-            && (self.rules.limits.contains_key(&callee)
-                || latest.limited_calls > earlier.limited_calls
-                || is_helper && self.chain.activations[level..].iter().any(is_limited)
-                || passed_pointer
-                    && entries < most
-                    && self.chain.activations[level].asked_for_pointers())
+        self.rules.limits.contains_key(&callee)
+            || latest.limited_calls > earlier.limited_calls
+            || is_helper && self.chain.activations[level..].iter().any(is_limited)
+            || passed_pointer
+                && entries < most
+                && self.chain.activations[level].asked_for_pointers()
     }
 
     fn leave(&mut self) {

@@ -108,7 +108,7 @@ pub(super) fn formatters(
             let is_lost = answer
                 .unknowns
                 .iter()
-                .any(|unknown| unknown.cause != Cause::Slot);
+                .any(|unknown| unknown.cause != Cause::Unwritten);
             found.extend((misses == 0 || element == 0 && is_lost).then_some((element, answer)));
             if misses == 3 {
                 break;
@@ -120,7 +120,7 @@ pub(super) fn formatters(
     for (_, answer) in &mut found {
         answer
             .unknowns
-            .retain(|unknown| unknown.cause != Cause::Slot || !is_any_known);
+            .retain(|unknown| unknown.cause != Cause::Unwritten || !is_any_known);
     }
     Some(found)
 }
@@ -147,7 +147,12 @@ fn used_elements(image: &Image<'_>, chain: &mut Chain<'_>, first: &Trace) -> Opt
     let templates = ask(chain, array.register - 1);
     templates.unknowns.is_empty().then_some(())?;
     let mut elements = Vec::new();
-    for &(template, _) in &templates.words {
+    // A null template is the `None` of an `Option<Arguments>`, whose other word is garbage.
+    for &(template, _) in templates
+        .words
+        .iter()
+        .filter(|&&(template, _)| template != 0)
+    {
         elements.extend(placeholders(image.bytes_at(template))?);
     }
     elements.sort_unstable();

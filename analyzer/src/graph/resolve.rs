@@ -9,7 +9,9 @@ use super::{Note, Rules, format_args};
 use crate::Evidence;
 use crate::flow::Value;
 use crate::functions::FunctionId;
-use crate::pointers::{Answer, Candidates, Cause, Hint, Origin, Path, Pointers, Trust, Unknown};
+use crate::pointers::{
+    Answer, Candidates, Cause, Hint, Origin, Path, Pointers, Slot, Trust, Unknown,
+};
 use crate::program::Program;
 
 #[derive(Debug, Default, Clone)]
@@ -134,22 +136,30 @@ impl<'a> Resolver<'a> {
                 .is_some_and(|id| self.program.functions[id].any_name(crate::names::is_writer))
         };
         let calls_writer = in_write || answer.words.iter().any(is_writer);
-        let shared: Vec<_> = answer
-            .unknowns
-            .iter()
-            .flat_map(|unknown| unknown.hints.clone())
-            .collect();
+        let of_all = |hints: fn(&Unknown) -> &Vec<Hint>| {
+            answer
+                .unknowns
+                .iter()
+                .flat_map(hints)
+                .cloned()
+                .collect::<Vec<_>>()
+        };
+        let (shared, former) = (
+            of_all(|unknown| &unknown.hints),
+            of_all(|unknown| &unknown.former),
+        );
         for unknown in answer
             .unknowns
             .iter_mut()
             .filter(|unknown| unknown.hints.is_empty())
         {
-            unknown.hints = match unknown.slot.filter(|_| calls_writer) {
-                Some(slot) => vec![Hint::Method {
+            unknown.hints = match unknown.slot {
+                Slot::At(slot) if calls_writer => vec![Hint::Method {
                     of: "core::fmt::Write".into(),
                     slot,
                 }],
-                None => shared.clone(),
+                _ if shared.is_empty() => former.clone(),
+                _ => shared.clone(),
             };
         }
     }

@@ -4,9 +4,11 @@ use rustc_hash::FxHashSet;
 
 use super::taken::Holder;
 use super::vtables::{Owner, Vtable};
-use super::{Hint, Pointers, Unknown};
+use super::{Hint, Pointers, Slot, Unknown};
 use crate::debug::Signature;
+use crate::flow::{Callee, Site};
 use crate::functions::FunctionId;
+use crate::program::Program;
 use crate::vectors::RESET;
 use crate::{Evidence, names};
 
@@ -27,15 +29,17 @@ struct Taken {
     /// its type, so it must be cast; or the compiler may have merged it with an equal function.
     is_retyped: bool,
     is_formatter: bool,
+    is_plain: bool,
 }
 
 impl Pool {
     fn new(pointers: &Pointers<'_>) -> Self {
         let program = pointers.program;
         let pointer_types: FxHashSet<_> = program.debug.pointer_signatures().collect();
+        let is_plain = without_indirect_calls(program);
         let taken = program.functions.iter().filter_map(|(id, function)| {
             let holders = pointers.references.to(id);
-            let is_only_a_task = holders.len() == 1 && pointers.task_entries.contains(&id);
+            let is_only_a_task = pointers.task_entries.contains(&id) && (holders.len() == 1 || !program.flow(id).summary.returns());
             // Where flash is at address 0, small numbers in data look like pointers to early code.
  let is_never_taken = function.is_outlined() || program.vectors.handlers.first() == Some(&(RESET, id));
  (!holders.is_empty() && !is_only_a_task && !is_never_taken).then_some(())?;
@@ -48,13 +52,31 @@ impl Pool {
             };
             let is_loose = |holder: &Holder| !matches!(*holder, Holder::Data(at) if pointers.vtables.holding(at).any(is_vtable));
             holders.iter().any(is_loose).then_some(())?;
-            let may_be_merged = function.is_rust() && (holders.len() > 1 || function.names.len() > 1);
+            let may_be_merged = function.is_rust() && (function.names.len() > 1 || holders.len() > 1 && is_plain[id.index()]);
             let is_retyped = may_be_merged || !signatures.iter().any(|own| pointer_types.contains(own));
             let is_formatter = function.names.iter().all(|name| names::is_formatter(&name.demangled));
-            Some(Taken { id, signatures, is_retyped, is_formatter })
+            Some(Taken { id, signatures, is_retyped, is_formatter, is_plain: is_plain[id.index()] })
         });
         Self(taken.collect())
     }
+}
+
+/// For each function, whether it makes no indirect call, apart from formatting and panicking.
+///
+/// Link-time optimisation merges equal functions without a trace, so any function whose address
+/// is taken twice may stand for a twin of another type. Only such plain ones are taken to: for the
+/// others the guess would make cycles out of most programs.
+fn without_indirect_calls(program: &Program<'_>) -> Vec<bool> {
+    let mut is_plain = vec![false; program.functions.len()];
+    for &id in &program.bottom_up {
+        let flow = program.flow(id);
+        let is_exempt =
+            !flow.summary.returns() || program.functions[id].any_name(names::is_in_core_fmt);
+        let calls_plain =
+            |site: &Site| matches!(site.callee, Callee::Known(callee) if is_plain[callee.index()]);
+        is_plain[id.index()] = is_exempt || flow.sites.iter().all(calls_plain);
+    }
+    is_plain
 }
 
 impl Taken {
@@ -66,14 +88,16 @@ impl Taken {
                 .any(|parameter| parameter.type_name.contains("Formatter"))
         };
         let fits = |own: &Signature| {
-            let same_result = own.result.size.div_ceil(4) == pointer.result.size.div_ceil(4);
+            let same_result = own.result.size == pointer.result.size;
             // A closure's shim takes its arguments as one tuple, which packs them.
             let same_size =
                 own.words() == pointer.words() || is_closure && own.words() <= pointer.words();
             let is_foreign = own.is_rust != pointer.is_rust;
             let is_open = own.is_open || pointer.is_open;
             own == pointer
-                || !own.is_rust && is_compatible_in_c(own, pointer)
+                || !own.is_rust
+                    && (self.is_plain || pointer.is_open)
+                    && is_compatible_in_c(own, pointer)
                 || (self.is_retyped || is_foreign)
                     && (same_size || is_open)
                     && (same_result || !own.is_rust)
@@ -126,12 +150,19 @@ impl Pointers<'_> {
             found.evidence.push(evidence);
         }
         if unknown.hints.is_empty() {
-            found.functions.extend(
-                unknown
-                    .slot
-                    .iter()
-                    .flat_map(|&slot| self.slots(slot, |_| true)),
-            );
+            found.functions.extend(match unknown.slot {
+                Slot::None => Vec::new(),
+                Slot::At(slot) => self.slots(slot, |_| true),
+                Slot::Any => {
+                    let classes = self
+                        .vtables
+                        .iter()
+                        .filter(|vtable| matches!(vtable.owner, Owner::Class(_)));
+                    classes
+                        .flat_map(|vtable| vtable.slots.iter().flatten().copied())
+                        .collect()
+                }
+            });
             found.functions.extend(
                 self.pool()
                     .iter()
@@ -177,7 +208,17 @@ impl Pointers<'_> {
             Owner::Trait(own) if base_name(own) == base => !is_spelled_alike || has_key(vtable),
             // The vtable of a subtrait starts like its supertrait's, and an upcast reuses it.
             Owner::Trait(own) => {
-                vtable.method_traits.iter().any(|own| own == base) && !is_closure_trait(own)
+                let is_of_base = |name: &str| {
+                    names::trait_method(name).is_some_and(|method| method.trait_path == base)
+                };
+                let is_inherited = slot == 0
+                    || base == "core::fmt::Write"
+                    || vtable
+                        .slot(slot)
+                        .is_some_and(|id| self.program.functions[id].any_name(is_of_base));
+                is_inherited
+                    && vtable.method_traits.iter().any(|own| own == base)
+                    && !is_closure_trait(own)
             }
             Owner::UnnamedTrait => {
                 vtable.method_traits.iter().any(|own| own == base)

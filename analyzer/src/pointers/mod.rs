@@ -83,16 +83,26 @@ pub(crate) struct Unknown {
     /// Whether the hints come from a callee of the function where the value was lost. The compiler
     /// may have merged that callee with a twin of other types, and kept only one description.
     pub hints_are_from_callee: bool,
-    /// The pointer's index in a vtable, if it may have come from one.
-    pub slot: Option<u32>,
+    /// The types of a function that the pointer once held. They count only where hints are lacking.
+    pub former: Vec<Hint>,
+    pub slot: Slot,
     /// Whether what was lost may be a whole `Formatter`, with the adapters of `{:#?}` in it.
     pub may_be_formatter: bool,
+}
+
+/// Where in a vtable a pointer may have come from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Slot {
+    None,
+    At(u32),
+    /// As with a C++ pointer to a virtual member.
+    Any,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Cause {
     /// The path's last word lies in a known frame, but holds no constant.
-    Slot,
+    Unwritten,
     /// The value comes from the heap, from a static that anything may write, or from a computation.
     Untracked,
     /// The value is an argument of a root.
@@ -118,9 +128,15 @@ impl Path {
     }
 
     /// The index in a vtable that the last load would read.
-    fn slot(&self) -> Option<u32> {
-        let last = self.steps.last().filter(|last| last.stride == 0)?;
-        u32::try_from(last.offset).ok().map(|offset| offset / 4)
+    fn slot(&self) -> Slot {
+        match self.steps.last() {
+            Some(&Step {
+                offset: offset @ 0..,
+                stride: 0,
+            }) => Slot::At(offset.cast_unsigned() / 4),
+            Some(Step { stride: 1.., .. }) => Slot::Any,
+            _ => Slot::None,
+        }
     }
 }
 
@@ -130,6 +146,7 @@ impl Answer {
         let unknown = Unknown {
             cause: Cause::Parameter,
             hints: Vec::new(),
+            former: Vec::new(),
             hints_are_from_callee: false,
             slot: query.path.slot(),
             may_be_formatter: is_formatter && query.path.steps.len() > 1,

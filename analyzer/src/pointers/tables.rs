@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::trace::{Item, Tracer};
 use super::vtables::Owner;
-use super::{Cause, Hint, Pointers, Step, Trust};
+use super::{Cause, Hint, Pointers, Slot, Step, Trust};
 use crate::image::SymbolKind;
 use crate::{Evidence, names};
 
@@ -43,7 +43,9 @@ impl Tracer<'_, '_> {
         let (pointers, image) = (self.pointers, self.pointers.program.image);
         let is_certain = matches!(item.path.trust, Trust::Fresh | Trust::Frozen);
         let is_misaligned = item.path.trust == Trust::Frozen && !address.is_multiple_of(4);
+
         if base < LOWEST_ADDRESS || is_misaligned {
+            item.last_slot = item.path.slot();
             // The code never follows such a pointer, but something may have replaced it.
             return if is_certain {
                 Ok(Vec::new())
@@ -84,8 +86,9 @@ impl Tracer<'_, '_> {
             if vtable.is_formatting() && item.path.trust == Trust::Stale {
                 item.path.trust = Trust::Fresh;
             }
-            item.hints.extend(match &vtable.owner {
-                Owner::Waker => Some(Hint::Waker { slot }).filter(|_| item.hints.is_empty()),
+            item.last_slot = Slot::At(slot);
+            item.former.extend(match &vtable.owner {
+                Owner::Waker => Some(Hint::Waker { slot }),
                 _ => vtable.trait_name().map(|of| Hint::Method { of, slot }),
             });
         }
@@ -108,35 +111,24 @@ impl Tracer<'_, '_> {
         match (item.path.trust, function) {
             (Trust::Frozen, _) | (Trust::Fresh, Some(_)) => {}
             (Trust::Stale, Some(function)) if function.any_name(names::is_formatter) => {}
+            // A table of labels that was not recognised as a switch.
+            (_, None) if self.function().range.contains(&word) => {
+                self.lose(item, Cause::Outside(word))
+            }
             // A call to an even address faults, and C uses 1 and -1 as markers.
             (Trust::Fresh, None) if word & 1 == 0 || word < LOWEST_ADDRESS || word == u32::MAX => {}
             (Trust::Fresh, None) => self.lose(item, Cause::Outside(word - 1)),
             (Trust::Stale | Trust::Partial, _) => {
                 // Whatever took the function's place has its type.
-                let signatures = function
+                let described = function.filter(|_| item.last_slot == Slot::None);
+                let signatures = described
                     .iter()
-                    .filter(|_| item.hints.is_empty())
-                    .flat_map(|f| program.debug.signatures(f.address()));
-                item.hints.extend(
-                    signatures
-                        .map(|signature| Hint::Signature(Rc::new(signature)))
-                        .collect::<Vec<_>>(),
-                );
-                self.lose_after_table(item, function.is_some());
+                    .flat_map(|own| program.debug.signatures(own.address()));
+                item.former
+                    .extend(signatures.map(|signature| Hint::Signature(Rc::new(signature))));
+                self.lose(item, Cause::Untracked);
             }
         }
-    }
-
-    fn lose_after_table(&mut self, item: Item, was_function: bool) {
-        let was_vtable = item.evidence == Evidence::Vtable || !was_function;
-        let slot = item.last_slot.filter(|_| was_vtable);
-        self.lose(item, Cause::Untracked);
-        self.trace
-            .local
-            .unknowns
-            .last_mut()
-            .into_iter()
-            .for_each(|unknown| unknown.slot = slot);
     }
 }
 

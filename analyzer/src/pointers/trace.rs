@@ -7,10 +7,10 @@ use smallvec::SmallVec;
 
 use super::hints::{self, TypedValues};
 use super::indexing::{self, Part, Pointer, gcd};
-use super::{Answer, Cause, Hint, Path, Pointers, Query, Step, Trust, Unknown};
+use super::{Answer, Cause, Hint, Path, Pointers, Query, Slot, Step, Trust, Unknown};
 use crate::flow::{Flow, Site, Term, Value};
-use crate::functions::FunctionId;
-use crate::thumb::SP;
+use crate::functions::{Function, FunctionId};
+use crate::thumb::{Arithmetic, Reg, SP};
 use crate::{Evidence, names};
 
 /// Each level of `{:#?}` adds a step.
@@ -44,8 +44,9 @@ pub(super) struct Item {
     pub path: Path,
     pub hints: Vec<Hint>,
     pub evidence: Evidence,
-    /// The vtable slot that the path's last step reads, once that step has been taken.
-    pub last_slot: Option<u32>,
+    pub former: Vec<Hint>,
+    /// The slot that the last step read, if it may have been in a vtable.
+    pub last_slot: Slot,
     /// How many of the first steps are the function's own loads. They happened before the call.
     own_steps: usize,
     /// The merges on the way here, each with the first step and the length of the path there.
@@ -70,7 +71,8 @@ impl Pointers<'_> {
             path: path.clone(),
             hints: Vec::new(),
             evidence: Evidence::Constant,
-            last_slot: None,
+            former: Vec::new(),
+            last_slot: Slot::None,
             own_steps: 0,
             merges: SmallVec::new(),
         };
@@ -100,7 +102,7 @@ impl Item {
     /// Takes the first step.
     pub(super) fn after_load(&self) -> Self {
         let mut item = self.clone();
-        item.last_slot = self.path.slot();
+
         item.path.steps.remove(0);
         item.own_steps = item.own_steps.saturating_sub(1);
         item
@@ -126,11 +128,8 @@ impl Tracer<'_, '_> {
             Term::Load { address, width } => self.visit_load(address, width, item),
             Term::Entry(_) => self.visit_entry(value.fresh(), item),
             Term::Merge(_) if self.closes_loop(value, &mut item) => {}
-            // Setting the Thumb bit changes nothing.
-            Term::Binary(crate::thumb::Arithmetic::Or, pointer, bit)
-                if values.as_constant(bit) == Some(1) && item.path.steps.is_empty() =>
-            {
-                self.pending.push((pointer, item));
+            _ if item.path.steps.is_empty() && values.without_thumb_bit(value) != value => {
+                self.pending.push((values.without_thumb_bit(value), item));
             }
             // `Arguments` marks a plain string by an odd word in place of its array.
             _ if item.path.trust == Trust::Frozen && self.is_odd(value) => {}
@@ -153,7 +152,7 @@ impl Tracer<'_, '_> {
         let values = &self.flow.values;
         match values[value] {
             Term::Offset(base, 1) => values.scale(base) == Some(2),
-            Term::Binary(crate::thumb::Arithmetic::Or, a, b) => {
+            Term::Binary(Arithmetic::Or, a, b) => {
                 [a, b].iter().any(|&bit| values.as_constant(bit) == Some(1))
             }
             _ => false,
@@ -276,7 +275,7 @@ impl Tracer<'_, '_> {
         } else if is_own_frame {
             let item = item.after_load();
             let cause = if item.path.steps.is_empty() && step.stride == 0 {
-                Cause::Slot
+                Cause::Unwritten
             } else {
                 Cause::Untracked
             };
@@ -303,12 +302,12 @@ impl Tracer<'_, '_> {
                 {
                     self.pending.push((value, item.clone()));
                 }
-                _ => self.lose(item.clone(), Cause::Slot),
+                _ => self.lose(item.clone(), Cause::Unwritten),
             }
         }
     }
 
-    fn ask_caller(&mut self, register: u8, item: Item) {
+    fn ask_caller(&mut self, register: Reg, item: Item) {
         let query = (
             Query {
                 register,
@@ -321,14 +320,19 @@ impl Tracer<'_, '_> {
         }
     }
 
+    pub(super) fn function(&self) -> &Function {
+        &self.pointers.program.functions[self.origin.function]
+    }
+
     pub(super) fn lose(&mut self, mut item: Item, cause: Cause) {
-        let function = &self.pointers.program.functions[self.origin.function];
+        let is_formatter = self.function().any_name(names::is_formatter);
         hints::tidy(&mut item.hints);
         self.trace.local.unknowns.push(Unknown {
             cause,
             hints_are_from_callee: false,
-            slot: item.path.slot(),
-            may_be_formatter: item.path.steps.len() > 2 && function.any_name(names::is_formatter),
+            former: item.former,
+            slot: item.path.slot().max(item.last_slot),
+            may_be_formatter: item.path.steps.len() > 2 && is_formatter,
             hints: item.hints,
         });
     }

@@ -39,15 +39,20 @@ pub(super) fn stored(program: &Program<'_>) -> FxHashMap<u16, u8> {
                 }
                 continue;
             };
+            if exception_at(address).is_none() {
+                continue;
+            }
+            let bits = Bits::of(&flow.values, store.value, 0);
             for lane in 0..u32::from(store.width) {
                 let Some(number) = exception_at(address.wrapping_add(lane)) else {
                     continue;
                 };
-                let priority = match byte(&flow.values, store.value, lane, 0) {
-                    Byte::Kept => continue,
-                    Byte::Known(priority) => Some(priority),
-                    Byte::Unknown => None,
-                };
+                let [zero, one, kept] =
+                    [bits.zero, bits.one, bits.kept].map(|mask| (mask >> (8 * lane)) as u8);
+                if kept == 0xFF {
+                    continue;
+                }
+                let priority = (zero | one == 0xFF).then_some(one);
                 written
                     .entry(number)
                     .and_modify(|earlier| *earlier = earlier.filter(|_| *earlier == priority))
@@ -79,55 +84,73 @@ fn is_priority_store(values: &Values, address: Value) -> bool {
     })
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Byte {
-    Known(u8),
+/// What is known of each bit of a word.
+#[derive(Clone, Copy, Default)]
+struct Bits {
+    zero: u32,
+    one: u32,
     /// Written back as it was read. ARMv6-M can only write these registers as whole words.
-    Kept,
-    Unknown,
+    kept: u32,
 }
 
-fn byte(values: &Values, value: Value, lane: u32, nesting: u32) -> Byte {
-    match values[value] {
-        Term::Constant(constant) if !value.is_stale() => {
-            Byte::Known((constant >> (8 * lane)) as u8)
+impl Bits {
+    fn constant(constant: u32) -> Self {
+        Self {
+            zero: !constant,
+            one: constant,
+            kept: 0,
         }
-        Term::Load { address, .. }
-            if values.as_constant(address).and_then(exception_at).is_some() =>
-        {
-            Byte::Kept
-        }
-        // An addition that cannot carry stands in for an `or`.
-        Term::Offset(base, constant) if nesting < 8 => match (
-            byte(values, base, lane, nesting + 1),
-            (constant >> (8 * lane)) as u8,
-        ) {
-            (own, 0) => own,
-            (Byte::Known(0), added) => Byte::Known(added),
-            _ => Byte::Unknown,
-        },
-        Term::Binary(op, a, b) if nesting < 8 => match (
-            op,
-            byte(values, a, lane, nesting + 1),
-            byte(values, b, lane, nesting + 1),
-        ) {
-            (
-                Arithmetic::And | Arithmetic::AndNot | Arithmetic::Or,
-                Byte::Known(a),
-                Byte::Known(b),
-            ) => Byte::Known(op.apply(a.into(), b.into()) as u8),
-            (Arithmetic::And, Byte::Known(0), _)
-            | (Arithmetic::And, _, Byte::Known(0))
-            | (Arithmetic::AndNot, _, Byte::Known(0xFF)) => Byte::Known(0),
-            (Arithmetic::Or, Byte::Known(0xFF), _) | (Arithmetic::Or, _, Byte::Known(0xFF)) => {
-                Byte::Known(0xFF)
+    }
+
+    fn of(values: &Values, value: Value, nesting: u32) -> Self {
+        let of = |part| {
+            if nesting < 8 {
+                Self::of(values, part, nesting + 1)
+            } else {
+                Self::default()
             }
-            (Arithmetic::And, Byte::Known(0xFF), other)
-            | (Arithmetic::And, other, Byte::Known(0xFF))
-            | (Arithmetic::AndNot | Arithmetic::Or, other, Byte::Known(0))
-            | (Arithmetic::Or, Byte::Known(0), other) => other,
-            _ => Byte::Unknown,
-        },
-        _ => Byte::Unknown,
+        };
+        match values[value] {
+            Term::Constant(constant) if !value.is_stale() => Self::constant(constant),
+            Term::Load { address, .. }
+                if values.as_constant(address).and_then(exception_at).is_some() =>
+            {
+                Self {
+                    kept: !0,
+                    ..Self::default()
+                }
+            }
+            // An addition that cannot carry stands in for an `or`.
+            Term::Offset(base, added) if added.cast_unsigned() & !of(base).zero == 0 => {
+                of(base).or(Self::constant(added.cast_unsigned()))
+            }
+            Term::Binary(Arithmetic::Or, a, b) => of(a).or(of(b)),
+            Term::Binary(Arithmetic::And, a, b) => of(a).and(of(b)),
+            Term::Binary(Arithmetic::AndNot, a, b) => {
+                let Self { zero, one, .. } = of(b);
+                of(a).and(Self {
+                    zero: one,
+                    one: zero,
+                    kept: 0,
+                })
+            }
+            _ => Self::default(),
+        }
+    }
+
+    fn and(self, other: Self) -> Self {
+        Self {
+            zero: self.zero | other.zero,
+            one: self.one & other.one,
+            kept: self.kept & other.one | other.kept & self.one,
+        }
+    }
+
+    fn or(self, other: Self) -> Self {
+        Self {
+            zero: self.zero & other.zero,
+            one: self.one | other.one,
+            kept: self.kept & other.zero | other.kept & self.zero,
+        }
     }
 }
