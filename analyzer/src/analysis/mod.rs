@@ -46,7 +46,7 @@ pub fn analyze(image: &Image<'_>, options: &Options) -> Result<Analysis, LookupE
     let mut nodes: Vec<_> = found
         .seeds
         .iter()
-        .map(|seed| explorer.explore(seed.function))
+        .map(|seed| explorer.explore_part(seed.function, &seed.foreign_code))
         .collect();
     let first_late = found.seeds.len();
     found.add_late(program, &pointers, options, |function| {

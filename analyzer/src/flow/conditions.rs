@@ -82,7 +82,7 @@ impl Walker<'_> {
         let bytes = image.bytes_at(run.address);
         let is_taken = thumb::branch_condition(bytes).and_then(|condition| run.decides(condition));
         match (
-            thumb::decode(bytes, run.address).map(|next| (next.op, next.length)),
+            self.fetch(run.address).map(|next| (next.op, next.length)),
             is_taken,
         ) {
             (Some((Op::IfThen(pattern), _)), _) if run.decides(pattern >> 4).is_some() => {

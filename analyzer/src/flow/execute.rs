@@ -3,7 +3,7 @@
 use super::history::FrameAccess;
 use super::jumps::Source;
 use super::walk::Walker;
-use super::{Obstacle, State, Store, Term, Value};
+use super::{Obstacle, State, Store, Term, Value, Values};
 use crate::thumb::{
     self, Access, Arithmetic, Block, Indexing, Instruction, LR, Op, Operand, PC, Reg, SP,
 };
@@ -161,7 +161,24 @@ impl Walker<'_> {
         b: Value,
         state: &mut State,
     ) -> Value {
-        let result = self.values.binary(op, a, b);
+        // A switch adds its table's address to an index that has an offset of its own. Folded
+        // together, the two would put the table in the wrong place.
+        let is_table = |values: &Values, value| {
+            values
+                .as_constant(value)
+                .is_some_and(|at| self.code.contains(&at))
+        };
+        let is_index = |values: &Values, value| {
+            values.frame_offset(value).is_none() && values.split(value).1 != 0
+        };
+        let is_switch = [(a, b), (b, a)]
+            .iter()
+            .any(|&(table, index)| is_table(&self.values, table) && is_index(&self.values, index));
+        let result = if op == Arithmetic::Add && is_switch {
+            self.values.intern(Term::Binary(op, a, b))
+        } else {
+            self.values.binary(op, a, b)
+        };
         if self.values.frame_offset(result).is_none() {
             state.expose(&self.values, a);
             state.expose(&self.values, b);

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::value::{Origin, Term, Value, Values};
-use crate::thumb::{Arithmetic, Reg, SP};
+use crate::thumb::{Arithmetic, LR, Reg, SP};
 
 const FRAME: Value = Value::entry(SP);
 
@@ -25,11 +25,9 @@ impl Slot {
         self.base == FRAME && self.offset < 0
     }
 
-    /// Whether it holds a register that the function saved for its caller. No pointer leads there.
-    fn is_saved_register(&self) -> bool {
-        self.base == FRAME
-            && self.value != FRAME
-            && (Value::entry(4)..=Value::entry(14)).contains(&self.value)
+    /// No pointer leads to a saved LR. Other pushed registers may only make room for variables.
+    fn is_return_address(&self) -> bool {
+        self.base == FRAME && self.value == Value::entry(LR)
     }
 }
 
@@ -109,6 +107,14 @@ impl State {
         self.has_written && !is_private || !self.overlapping(base, offset, 4).is_empty()
     }
 
+    /// Whether the word at `address` is the saved LR.
+    pub(super) fn is_return_address(&self, values: &Values, address: Value) -> bool {
+        let (base, offset) = values.split(address);
+        self.slots[self.overlapping(base, offset, 4)]
+            .iter()
+            .any(Slot::is_return_address)
+    }
+
     pub(super) fn load(&self, values: &mut Values, address: Value, width: u8) -> Value {
         let (base, offset) = values.split(address);
         let value = match self.stored(base, offset, width) {
@@ -118,12 +124,13 @@ impl State {
                 values.binary(Arithmetic::And, narrow, mask)
             }
             None => {
-                let unwritten = base == FRAME && offset < 0;
-                let load = values.intern(Term::Load {
+                let after_write =
+                    base == FRAME && offset < 0 || self.may_have_changed(base, offset);
+                values.intern(Term::Load {
                     address: address.fresh(),
                     width,
-                });
-                load.stale_if(unwritten || self.may_have_changed(base, offset))
+                    after_write,
+                })
             }
         };
         value.stale_if(address.is_stale())
@@ -185,7 +192,12 @@ impl State {
 
     /// If `value` points into the frame, it is from now on used in ways that are not followed.
     pub(super) fn expose(&mut self, values: &Values, value: Value) {
-        if let Some(offset) = values.frame_offset(value) {
+        // Below SP it is what a callee left behind, a pointer into a frame that is gone.
+        let lowest = values.split(self.register(SP)).1;
+        if let Some(offset) = values
+            .frame_offset(value)
+            .filter(|&offset| offset >= lowest)
+        {
             self.exposed = self.exposed.min(offset);
         }
     }
@@ -193,7 +205,7 @@ impl State {
     fn make_exposed_stale(&mut self) {
         let exposed = self.exposed;
         self.make_stale(|slot| {
-            slot.base != FRAME || slot.offset >= exposed && !slot.is_saved_register()
+            slot.base != FRAME || slot.offset >= exposed && !slot.is_return_address()
         });
     }
 

@@ -171,7 +171,10 @@ impl Walker<'_> {
             let base = self.translate(&mut replay, write.base, 0, state);
             let address = self.values.offset(base, write.offset);
             let value = self.translate(&mut replay, write.value, 0, state);
-            self.store(at, address, write.width, value, state);
+            // The callee may write further on a path that these arguments never take.
+            if !state.is_return_address(&self.values, address) || write.base == Value::entry(SP) {
+                self.store(at, address, write.width, value, state);
+            }
         }
         Some(())
     }
@@ -202,9 +205,33 @@ impl Walker<'_> {
                 let (a, b) = (part(self, replay, a), part(self, replay, b));
                 self.compute(op, a, b, state)
             }
-            Term::Load { address, width } if may_nest => {
+            Term::Load {
+                address,
+                width,
+                after_write,
+            } if may_nest => {
                 let address = part(self, replay, address);
-                self.load(replay.at, address, width, &replay.before)
+                let loaded = self.load(replay.at, address, width, &replay.before);
+                let is_constant = self
+                    .values
+                    .as_constant(address)
+                    .is_some_and(|at| self.around.image.is_constant(at));
+                match self.values[loaded] {
+                    _ if !after_write || is_constant => loaded,
+                    Term::Load {
+                        address: own,
+                        width,
+                        ..
+                    } if own == address.fresh() => self
+                        .values
+                        .intern(Term::Load {
+                            address: own,
+                            width,
+                            after_write,
+                        })
+                        .stale_if(loaded.is_stale()),
+                    _ => loaded.stale_if(true),
+                }
             }
             Term::Merge(_) if may_nest && replay.callee.inputs(value).len() <= 8 => {
                 let merge = self.values.intern(Term::Merge(origin));

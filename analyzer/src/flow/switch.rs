@@ -61,7 +61,12 @@ impl Walker<'_> {
     /// Follows a jump to `target` if that is read from a table of this function's code.
     pub(super) fn switch(&mut self, at: u32, target: Value, state: &State) -> bool {
         let targets = match (self.values[target], self.indexed(target)) {
-            (Term::Load { address, width: 4 }, _) => match self.indexed(address) {
+            (
+                Term::Load {
+                    address, width: 4, ..
+                },
+                _,
+            ) => match self.indexed(address) {
                 Some((table, _)) => self.addresses_in(table),
                 None => return false,
             },
@@ -109,7 +114,7 @@ impl Walker<'_> {
         if unit == 4 {
             return self.branches_at(origin);
         }
-        let Term::Load { address, width } = self.values[entry] else {
+        let Term::Load { address, width, .. } = self.values[entry] else {
             return Vec::new();
         };
         let form = |(table, _)| Distances {
@@ -183,10 +188,40 @@ impl Walker<'_> {
         targets
     }
 
+    /// A net under the table readers. In a function with a switch, code that nothing has led to is
+    /// taken to be a case of it. Returns whether there was any.
+    pub(super) fn enter_missed_case(&mut self, from: &mut u32) -> bool {
+        const FILLERS: [u32; 4] = [0xBF00, 0x46C0, 0xD4D4, 0];
+        let (image, has_size) = (self.around.image, self.function().has_size);
+        let Some(state) = self
+            .at_switch
+            .clone()
+            .filter(|_| has_size && image.symbols.has_mapping())
+        else {
+            return false;
+        };
+        let is_missed = |&address: &u32| {
+            let is_code = || {
+                image.symbols.end_of_data(address).is_none()
+                    && image
+                        .read(address, 2)
+                        .is_some_and(|code| !FILLERS.contains(&code))
+            };
+            !self.visited[(address - self.code.start) as usize / 2] && is_code()
+        };
+        let Some(missed) = (*from..self.code.end).step_by(2).find(is_missed) else {
+            return false;
+        };
+        *from = missed + 2;
+        self.shared_edge(missed, state);
+        true
+    }
+
     fn branch_to_all(&mut self, at: u32, mut targets: Vec<u32>, state: &State) {
         if targets.is_empty() {
             self.obstacle(at, Obstacle::UnknownJump);
         }
+        self.at_switch.get_or_insert_with(|| state.clone());
         targets.sort_unstable();
         targets.dedup();
         for target in targets {

@@ -44,10 +44,11 @@ pub(crate) enum Term {
     /// The first value is never a constant or another offset.
     Offset(Value, i32),
     Binary(Arithmetic, Value, Value),
-    /// What memory held on entry, unless the value is stale.
+    /// What memory held on entry, unless it may have been written since.
     Load {
         address: Value,
         width: u8,
+        after_write: bool,
     },
     /// Any of [`Values::inputs`], where paths meet.
     Merge(Origin),

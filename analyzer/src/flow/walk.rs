@@ -37,7 +37,9 @@ pub(crate) struct Surroundings<'a> {
 pub(crate) fn walk(surroundings: Surroundings<'_>, id: FunctionId, targets: Vec<u32>) -> Flow {
     let code = surroundings.functions[id].range.clone();
     let mut walker = Walker {
-        steps_left: 200_000 + 64 * code.len(),
+        steps_left: 200_000 + 256 * code.len(),
+        at_switch: None,
+        visited: vec![false; code.len().div_ceil(2)],
         around: surroundings,
         id,
         code,
@@ -54,11 +56,13 @@ pub(crate) fn walk(surroundings: Surroundings<'_>, id: FunctionId, targets: Vec<
         literals: Vec::new(),
     };
     walker.shared_edge(walker.code.start, State::on_entry());
-    let mut outputs = vec![std::mem::take(&mut walker.output)];
-    while let Some((_, block)) = walker.queue.pop_first() {
-        walker.run(block);
+    let mut checked = walker.code.start;
+    while !walker.queue.is_empty() || walker.enter_missed_case(&mut checked) {
+        if let Some((_, block)) = walker.queue.pop_first() {
+            walker.run(block);
+        }
     }
-    outputs.extend(walker.blocks.drain(..).map(|block| block.output));
+    let outputs = walker.blocks.drain(..).map(|block| block.output).collect();
     walker.finish(outputs)
 }
 
@@ -96,6 +100,10 @@ pub(super) struct Walker<'a> {
     /// Whether the function sets the process stack pointer.
     pub switches_task: bool,
     pub literals: Vec<u32>,
+    /// The state at the function's first switch.
+    pub at_switch: Option<State>,
+    /// For each halfword of the function.
+    pub visited: Vec<bool>,
     targets: Vec<u32>,
     blocks: Vec<Block>,
     block_ids: FxHashMap<u32, SmallVec<[usize; 2]>>,
@@ -217,8 +225,15 @@ impl Walker<'_> {
         };
         self.steps_left = steps_left;
         let instruction = thumb::decode(self.around.image.bytes_at(address), address);
-        if instruction.is_none() {
-            self.obstacle(address, Obstacle::MissingCode);
+        match instruction {
+            None => self.obstacle(address, Obstacle::MissingCode),
+            Some(Instruction { length, .. }) => {
+                let first = address.wrapping_sub(self.code.start) as usize / 2;
+                self.visited
+                    .get_mut(first..first + length as usize / 2)
+                    .unwrap_or_default()
+                    .fill(true);
+            }
         }
         instruction
     }

@@ -1,5 +1,7 @@
 //! Builds the graph, depth first from each root and with a stack of its own.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 
 use super::context::Chain;
@@ -87,6 +89,25 @@ impl<'a> Explorer<'a> {
             }
         }
         root
+    }
+
+    /// The same, leaving out the calls that the function makes from `skipped` code.
+    pub(crate) fn explore_part(&mut self, function: FunctionId, skipped: &[Range<u32>]) -> NodeId {
+        let whole = self.explore(function);
+        if skipped.is_empty() {
+            return whole;
+        }
+        let (mut part, sites) = (
+            self.graph.nodes[whole].clone(),
+            &self.program.flow(function).sites,
+        );
+        part.edges.retain(|edge| {
+            !skipped
+                .iter()
+                .any(|code| code.contains(&sites[edge.site].address))
+        });
+        self.graph.nodes.push(part);
+        self.graph.nodes.len() - 1
     }
 
     pub(crate) fn is_reached(&self, function: FunctionId) -> bool {

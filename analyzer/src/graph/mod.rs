@@ -32,7 +32,7 @@ pub(crate) struct Graph {
     pub back_edges: Vec<(NodeId, usize)>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Node {
     pub function: FunctionId,
     /// The most that it takes without calling anything in the image.

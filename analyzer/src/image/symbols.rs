@@ -127,6 +127,10 @@ impl<'data> Symbols<'data> {
             .min_by_key(|symbol| symbol.size)
     }
 
+    pub(crate) fn has_mapping(&self) -> bool {
+        !self.runs.is_empty()
+    }
+
     /// Where the run of data that holds `address` ends, if it is in one.
     pub(crate) fn end_of_data(&self, address: u32) -> Option<u32> {
         let next = self.runs.partition_point(|&(start, _)| start <= address);

@@ -86,7 +86,11 @@ fn classify(flow: &Flow, value: Value) -> Argument {
         _ if value.is_stale() => Argument::Unknown,
         Term::Constant(constant) => Argument::Constant(constant),
         Term::Entry(register) if register != SP => Argument::Register(register),
-        Term::Load { address, width: 4 } => flow
+        Term::Load {
+            address,
+            width: 4,
+            after_write: false,
+        } => flow
             .values
             .frame_offset(address)
             .map_or(Argument::Unknown, Argument::Stack),

@@ -44,7 +44,9 @@ pub(crate) struct Step {
 pub(crate) enum Trust {
     /// Nothing can have changed them.
     Fresh,
-    /// Other code had the chance to.
+    /// Memory may have been written in between, which matters once the path reads a stack.
+    Written,
+    /// Other code had the chance to change them.
     Stale,
     /// The path is within a `format_args!`, which is never modified once it is built.
     Frozen,

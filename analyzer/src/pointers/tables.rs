@@ -41,7 +41,7 @@ impl Tracer<'_, '_> {
         item: &mut Item,
     ) -> Result<Vec<u32>, Cause> {
         let (pointers, image) = (self.pointers, self.pointers.program.image);
-        let is_certain = matches!(item.path.trust, Trust::Fresh | Trust::Frozen);
+        let is_certain = !matches!(item.path.trust, Trust::Stale | Trust::Partial);
         let is_misaligned = item.path.trust == Trust::Frozen && !address.is_multiple_of(4);
 
         if base < LOWEST_ADDRESS || is_misaligned {
@@ -55,7 +55,7 @@ impl Tracer<'_, '_> {
         }
         pointers.hints_for_static(address, &item.path.steps[1..], &mut item.hints);
         if image.section_at(address).is_none() {
-            return Err(if item.path.trust == Trust::Fresh && base > 0xFFFF {
+            return Err(if item.path.trust <= Trust::Written && base > 0xFFFF {
                 Cause::Outside(address)
             } else {
                 Cause::Untracked
@@ -109,15 +109,16 @@ impl Tracer<'_, '_> {
             self.trace.local.words.push((word, item.evidence));
         }
         match (item.path.trust, function) {
-            (Trust::Frozen, _) | (Trust::Fresh, Some(_)) => {}
+            (Trust::Frozen, _) | (Trust::Fresh | Trust::Written, Some(_)) => {}
             (Trust::Stale, Some(function)) if function.any_name(names::is_formatter) => {}
             // A table of labels that was not recognised as a switch.
             (_, None) if self.function().range.contains(&word) => {
                 self.lose(item, Cause::Outside(word))
             }
             // A call to an even address faults, and C uses 1 and -1 as markers.
-            (Trust::Fresh, None) if word & 1 == 0 || word < LOWEST_ADDRESS || word == u32::MAX => {}
-            (Trust::Fresh, None) => self.lose(item, Cause::Outside(word - 1)),
+            (Trust::Fresh | Trust::Written, None)
+                if word & 1 == 0 || word < LOWEST_ADDRESS || word == u32::MAX => {}
+            (Trust::Fresh | Trust::Written, None) => self.lose(item, Cause::Outside(word - 1)),
             (Trust::Stale | Trust::Partial, _) => {
                 // Whatever took the function's place has its type.
                 let described = function.filter(|_| item.last_slot == Slot::None);

@@ -125,7 +125,18 @@ impl Tracer<'_, '_> {
         }
         match values[value] {
             Term::Constant(constant) => self.visit_constant(constant, item),
-            Term::Load { address, width } => self.visit_load(address, width, item),
+            Term::Load {
+                address,
+                width,
+                after_write,
+            } => {
+                item.path.weaken(if after_write {
+                    Trust::Written
+                } else {
+                    Trust::Fresh
+                });
+                self.visit_load(address, width, item);
+            }
             Term::Entry(_) => self.visit_entry(value.fresh(), item),
             Term::Merge(_) if self.closes_loop(value, &mut item) => {}
             _ if item.path.steps.is_empty() && values.without_thumb_bit(value) != value => {
@@ -264,7 +275,8 @@ impl Tracer<'_, '_> {
         let stored = state.stored(base, step.offset, 4).filter(|_| !was_resolved);
         if let Some(stored) = stored {
             let mut next = item.after_load();
-            next.path.weaken_if_stale(item.own_steps > 0);
+            next.path
+                .weaken_if_stale(item.own_steps > 0 || item.path.trust == Trust::Written);
             if step.stride != 0 {
                 next.path.weaken(Trust::Partial);
             }
@@ -281,8 +293,12 @@ impl Tracer<'_, '_> {
             };
             self.lose(item, cause);
         } else {
-            item.path
-                .weaken_if_stale(item.own_steps == 0 && state.may_have_changed(base, step.offset));
+            // The callees' loads come after all that this function has written.
+            let later_steps = item.path.steps.len() - item.own_steps;
+            let reads_first = item.own_steps == 0 && state.may_have_changed(base, step.offset);
+            if reads_first || state.has_written && later_steps > usize::from(item.own_steps == 0) {
+                item.path.weaken(Trust::Written);
+            }
             self.ask_caller(register, item);
         }
     }
@@ -308,6 +324,16 @@ impl Tracer<'_, '_> {
     }
 
     fn ask_caller(&mut self, register: Reg, item: Item) {
+        // Only Rust's callers can add anything to a doubtful value of known type.
+        let is_doubtful = matches!(item.path.trust, Trust::Stale | Trust::Partial);
+        if is_doubtful
+            && item
+                .hints
+                .iter()
+                .any(|hint| matches!(hint, Hint::Signature(own) if !own.is_rust))
+        {
+            return self.lose(item, Cause::Untracked);
+        }
         let query = (
             Query {
                 register,

@@ -8,6 +8,8 @@ mod lookup;
 mod priorities;
 mod rtic;
 
+use std::ops::Range;
+
 use crate::functions::FunctionId;
 use crate::pointers::Pointers;
 use crate::program::Program;
@@ -69,6 +71,8 @@ pub(crate) struct Seed {
     /// The levels at which a handler can be on the main stack.
     pub urgencies: Vec<Urgency>,
     pub host: Option<String>,
+    /// The code in its function that belongs to other tasks, which were inlined beside it.
+    pub foreign_code: Vec<Range<u32>>,
     /// Whether it is a task with a stack of its own.
     pub is_thread: bool,
     /// The annotation that gave it its priority.
@@ -87,6 +91,7 @@ impl Seed {
             exceptions: Vec::new(),
             urgencies: Vec::new(),
             host: None,
+            foreign_code: Vec::new(),
             is_thread: false,
             annotation: None,
         }

@@ -4,6 +4,7 @@
 //! that function, and its state is in `__rtic_internal_<task>_EXEC`.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
@@ -40,17 +41,18 @@ pub(super) fn find(program: &Program<'_>, handlers: &mut [Seed]) -> Vec<Seed> {
             _ => None,
         };
         handler.priority = priority.filter(|_| handler.kind == RootKind::Handler);
-        for (name, function, depth) in tasks_under(program, handler.function, &asynchronous) {
-            if name != "init" && tasks.iter().all(|task| task.name != name) {
-                let (host, reserve) = (
-                    Some(handler.name.clone()),
-                    handler.reserve.plus(Reserve::fixed(depth)),
-                );
+        let found = tasks_under(program, handler.function, &asynchronous);
+        for task in &found {
+            if task.name != "init" && tasks.iter().all(|known| known.name != task.name) {
+                let beside = found
+                    .iter()
+                    .filter(|other| other.function == task.function && other.name != task.name);
                 tasks.push(Seed {
                     priority,
-                    host,
-                    reserve,
-                    ..Seed::new(name, RootKind::Task, function)
+                    host: Some(handler.name.clone()),
+                    reserve: handler.reserve.plus(Reserve::fixed(task.depth)),
+                    foreign_code: beside.flat_map(|other| other.inlined_at.clone()).collect(),
+                    ..Seed::new(&task.name, RootKind::Task, task.function)
                 });
             }
         }
@@ -88,13 +90,16 @@ fn async_tasks(program: &Program<'_>) -> Vec<String> {
     symbols.chain(variables).filter_map(task).collect()
 }
 
-/// The tasks that a handler runs: each with the function that holds its code, and the stack in use
-/// when that function is entered.
-fn tasks_under(
-    program: &Program<'_>,
-    handler: FunctionId,
-    asynchronous: &[String],
-) -> Vec<(String, FunctionId, u32)> {
+struct Task {
+    name: String,
+    /// The function that holds its code, and where in it if it was inlined.
+    function: FunctionId,
+    inlined_at: Vec<Range<u32>>,
+    /// The stack that the handler has in use when that function is entered.
+    depth: u32,
+}
+
+fn tasks_under(program: &Program<'_>, handler: FunctionId, asynchronous: &[String]) -> Vec<Task> {
     let task = |name: &str, die: Option<Die>| {
         let plain = names::plain(name);
         let (last, before) = (plain.rsplit("::").next()?, plain.rsplit("::").nth(1)?);
@@ -117,16 +122,23 @@ fn tasks_under(
             function.name(),
             debug.subprograms(function.address()).first().copied(),
         ) {
-            found.push((name, id, depth));
+            found.push(Task {
+                name,
+                function: id,
+                inlined_at: Vec::new(),
+                depth,
+            });
             continue;
         }
-        let inlined = debug.inlined(function.address());
-        found.extend(
-            inlined
-                .iter()
-                .filter_map(|call| task(&debug.name(call.origin), Some(call.origin)))
-                .map(|name| (name, id, depth)),
-        );
+        for call in debug.inlined(function.address()).iter() {
+            let name = task(&debug.name(call.origin), Some(call.origin));
+            found.extend(name.map(|name| Task {
+                name,
+                function: id,
+                inlined_at: call.ranges.to_vec(),
+                depth,
+            }));
+        }
         for site in &program.flow(id).sites {
             if let Callee::Known(callee) = site.callee
                 && seen.insert(callee)
