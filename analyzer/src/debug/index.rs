@@ -1,16 +1,20 @@
 //! The one pass over all entries, which finds those that are looked up by address or by kind.
 
+use std::ops::Range;
+
 use gimli::{AttributeValue, Operation};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{DebugInfo, Die, Entry, Reader};
+use super::{DebugInfo, Die, Entry};
 use crate::functions::Functions;
 use crate::image::{Image, code_address};
 
 /// A variable with a fixed address. rustc describes vtables as such variables.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub(crate) struct Static<'a> {
+    /// The bytes of the variable that lie here, if that is not all of them.
+    pub piece: Option<Range<u32>>,
     pub address: u32,
     pub name: &'a str,
     pub die: Die,
@@ -88,9 +92,9 @@ impl<'a> DebugInfo<'a> {
                             .push(die);
                     }
                 }
-                gimli::DW_TAG_variable if is_wanted => {
-                    index.statics.extend(self.as_static(die, &entry))
-                }
+                gimli::DW_TAG_variable if is_wanted => index
+                    .statics
+                    .extend(self.as_static(die, &entry).into_iter().flatten()),
                 gimli::DW_TAG_inheritance => {
                     index.bases.extend(parents.last().copied().zip(self.link(
                         unit,
@@ -105,37 +109,48 @@ impl<'a> DebugInfo<'a> {
         Ok(has_types)
     }
 
-    fn as_static(&self, die: Die, entry: &Entry<'a>) -> Option<Static<'a>> {
-        let address = self.fixed_address(die.unit, entry.attr_value(gimli::DW_AT_location)?)?;
-        let name = self
-            .inherited_text(die, gimli::DW_AT_name)
-            .unwrap_or_default();
-        Some(Static {
-            address,
-            name,
-            die,
-            type_die: self.inherited_type(die)?,
-        })
-    }
-
-    /// LLVM merges statics into one symbol, and locates each by an offset from it.
-    fn fixed_address(&self, unit: usize, location: AttributeValue<Reader<'a>>) -> Option<u32> {
-        let unit = &self.units[unit].raw;
-        let mut operations = location.exprloc_value()?.operations(unit.encoding());
-        let base = match operations.next().ok()?? {
-            Operation::Address { address } => address,
-            Operation::AddressIndex { index } => self.dwarf.address(unit, index).ok()?,
-            _ => return None,
-        };
-        let offset = match operations.next().ok()? {
-            None => 0,
-            Some(Operation::PlusConstant { value }) => value,
-            Some(_) => return None,
-        };
-        let is_whole = operations.next().ok()?.is_none();
-        u32::try_from(base.checked_add(offset)?)
-            .ok()
-            .filter(|_| is_whole)
+    /// LLVM splits a static into pieces and merges small ones, so a piece lies at an offset from
+    /// some symbol.
+    fn as_static(&self, die: Die, entry: &Entry<'a>) -> Option<Vec<Static<'a>>> {
+        let unit = &self.units[die.unit].raw;
+        let mut operations = entry
+            .attr_value(gimli::DW_AT_location)?
+            .exprloc_value()?
+            .operations(unit.encoding());
+        let (mut places, mut address, mut offset) = (Vec::new(), None, 0u32);
+        while let Some(operation) = operations.next().ok()? {
+            address = match operation {
+                Operation::Address { address } => Some(address),
+                Operation::AddressIndex { index } => self.dwarf.address(unit, index).ok(),
+                Operation::PlusConstant { value } => address?.checked_add(value),
+                Operation::Piece { size_in_bits, .. } => {
+                    let start = offset;
+                    offset = offset.checked_add((size_in_bits / 8) as u32)?;
+                    places.extend(address.map(|address| (address, Some(start..offset))));
+                    None
+                }
+                _ => return None,
+            };
+        }
+        places.extend(address.map(|address| (address, None)));
+        (!places.is_empty()).then_some(())?;
+        let (name, type_die) = (
+            self.inherited_text(die, gimli::DW_AT_name)
+                .unwrap_or_default(),
+            self.inherited_type(die)?,
+        );
+        Some(
+            places
+                .into_iter()
+                .map(|(address, piece)| Static {
+                    address: address as u32,
+                    name,
+                    type_die,
+                    piece,
+                    die,
+                })
+                .collect(),
+        )
     }
 
     /// Each C++ class that has a base, with that base, by name.

@@ -12,6 +12,7 @@ mod signature;
 mod types;
 
 use std::cell::{OnceCell, RefCell};
+use std::ops::Range;
 use std::rc::Rc;
 
 use gimli::{AttributeValue, DwAt, EndianSlice, LittleEndian, UnitOffset};
@@ -117,8 +118,18 @@ impl<'a> DebugInfo<'a> {
         &self.index.statics
     }
 
-    /// The variables that hold `address`, each with its type.
-    pub(crate) fn statics_at(&self, address: u32) -> Vec<(&Static<'a>, Rc<Type<'a>>)> {
+    /// Empty if the variable's size is not known.
+    pub(crate) fn memory_of(&self, variable: &Static<'a>) -> Range<u32> {
+        let whole = || self.type_of(variable.type_die).map_or(0, |ty| ty.size);
+        let size = variable
+            .piece
+            .as_ref()
+            .map_or_else(whole, |piece| piece.end - piece.start);
+        variable.address..variable.address.saturating_add(size)
+    }
+
+    /// The variables that hold `address`, each with the memory that it takes there.
+    pub(crate) fn statics_at(&self, address: u32) -> Vec<(&Static<'a>, Range<u32>)> {
         let before =
             &self.statics()[..self.statics().partition_point(|own| own.address <= address)];
         let start = before.last().map(|last| last.address);
@@ -127,9 +138,9 @@ impl<'a> DebugInfo<'a> {
             .rev()
             .take_while(|own| Some(own.address) == start)
             .take(4);
-        let typed = nearest.filter_map(|own| Some((own, self.type_of(own.type_die)?)));
-        typed
-            .filter(|(own, ty)| address - own.address < ty.size)
+        let placed = nearest.map(|own| (own, self.memory_of(own)));
+        placed
+            .filter(|(_, range)| range.contains(&address))
             .collect()
     }
 

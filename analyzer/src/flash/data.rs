@@ -115,8 +115,7 @@ impl Cutter<'_> {
         }
         // DWARF also knows the vtables, and the variables that LLVM has merged into one symbol.
         for variable in debug.statics() {
-            let size = debug.type_of(variable.type_die).map_or(0, |own| own.size);
-            let range = variable.address..variable.address.saturating_add(size);
+            let range = debug.memory_of(variable);
             if variable.name.ends_with("::{vtable}") {
                 self.declare_data(Item::uniform(range, Kind::Anonymous, Cause::Vtables));
             } else if !variable.name.is_empty() {

@@ -33,6 +33,10 @@ impl Walker<'_> {
     /// A jump to a computed address.
     pub(super) fn jump(&mut self, at: u32, target: Value, source: Source, state: &State) {
         let mut is_tail_call = false;
+        self.output.jumps_to_merge |= !self
+            .values
+            .inputs(self.values.without_thumb_bit(target))
+            .is_empty();
         for target in self
             .values
             .alternatives(self.values.without_thumb_bit(target))

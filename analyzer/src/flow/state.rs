@@ -275,6 +275,24 @@ impl State {
         merged
     }
 
+    /// Makes what `incoming` holds an input of the merges that this state made at `point`.
+    pub(super) fn add_inputs_from(&self, incoming: &Self, values: &mut Values, point: u32) {
+        for (register, merge) in (0..).zip(self.registers) {
+            if values[merge] == Term::Merge(Origin::Register(point, register)) {
+                values.add_input(merge.fresh(), incoming.register(register));
+            }
+        }
+        for slot in self.slots.iter() {
+            if let Term::Merge(Origin::Slot(own, address)) = values[slot.value]
+                && own == point
+                && values.split(address) == slot.key()
+            {
+                let input = incoming.load(values, address, slot.width);
+                values.add_input(slot.value.fresh(), input);
+            }
+        }
+    }
+
     fn either(
         &mut self,
         values: &mut Values,

@@ -183,6 +183,17 @@ impl Values {
         }
     }
 
+    /// A count that grows whenever a merge gains an input.
+    pub(super) fn inputs_added(&self) -> usize {
+        self.inputs.values().map(SmallVec::len).sum()
+    }
+
+    pub(super) fn forget_inputs_at_meeting_points(&mut self) {
+        self.inputs.retain(|merge, _| {
+            matches!(self.terms[merge.index()].0, Term::Merge(Origin::Call(..)))
+        });
+    }
+
     pub(crate) fn inputs(&self, merge: Value) -> &[Value] {
         self.inputs.get(&merge.fresh()).map_or(&[], |inputs| inputs)
     }

@@ -56,13 +56,7 @@ pub(crate) fn walk(surroundings: Surroundings<'_>, id: FunctionId, targets: Vec<
         literals: Vec::new(),
     };
     walker.shared_edge(walker.code.start, State::on_entry());
-    let mut checked = walker.code.start;
-    while !walker.queue.is_empty() || walker.enter_missed_case(&mut checked) {
-        if let Some((_, block)) = walker.queue.pop_first() {
-            walker.run(block);
-        }
-    }
-    let outputs = walker.blocks.drain(..).map(|block| block.output).collect();
+    let outputs = walker.settle();
     walker.finish(outputs)
 }
 
@@ -77,6 +71,10 @@ pub(super) struct Output {
     pub published: Vec<Value>,
     pub exits: Vec<State>,
     pub stretch: Option<Stretch>,
+    /// The blocks that it leads to, with the state that each gets.
+    edges: Vec<(usize, State)>,
+    /// Whether it jumps to a merged value, which may yet gain inputs.
+    pub jumps_to_merge: bool,
 }
 
 struct Block {
@@ -153,6 +151,7 @@ impl Walker<'_> {
                 return self.obstacle(to, Obstacle::DynamicFrame);
             }
             ids.push(self.blocks.len());
+            self.output.edges.push((self.blocks.len(), state.clone()));
             self.queue.insert((to, self.blocks.len()));
             let output = Output::default();
             return self.blocks.push(Block {
@@ -163,6 +162,7 @@ impl Walker<'_> {
                 output,
             });
         };
+        self.output.edges.push((id, state.clone()));
         let block = &mut self.blocks[id];
         let state = if edge.is_some() && block.only_edge == edge {
             state
@@ -174,6 +174,39 @@ impl Walker<'_> {
             block.state = state;
             self.queue.insert((to, id));
         }
+    }
+
+    /// Runs blocks until nothing changes, and returns what each found last.
+    fn settle(&mut self) -> Vec<Output> {
+        let (mut outputs, mut checked, mut inputs_seen) = (Vec::new(), self.code.start, 0);
+        while !self.queue.is_empty() || self.enter_missed_case(&mut checked) {
+            outputs.push(std::mem::take(&mut self.output));
+            while let Some((_, block)) = self.queue.pop_first() {
+                self.run(block);
+            }
+            if std::mem::replace(&mut inputs_seen, self.values.inputs_added()) != inputs_seen {
+                let waiting = self
+                    .blocks
+                    .iter()
+                    .zip(0..)
+                    .filter(|(block, _)| block.output.jumps_to_merge);
+                self.queue
+                    .extend(waiting.map(|(block, id)| (block.address, id)));
+            }
+        }
+        outputs.extend(
+            self.blocks
+                .iter_mut()
+                .map(|block| std::mem::take(&mut block.output)),
+        );
+        // Early passes saw a loop's first values as constants. Only the last pass counts.
+        self.values.forget_inputs_at_meeting_points();
+        for (id, state) in outputs.iter().flat_map(|output| &output.edges) {
+            self.blocks[*id]
+                .state
+                .add_inputs_from(state, &mut self.values, *id as u32);
+        }
+        outputs
     }
 
     fn run(&mut self, block: usize) {

@@ -219,11 +219,12 @@ impl Pointers<'_> {
             hints,
             budget: Search::BUDGET,
         };
-        for (variable, ty) in self.program.debug.statics_at(address) {
+        for (variable, _) in self.program.debug.statics_at(address) {
             search.follow(
                 Word {
-                    type_die: ty.die,
-                    offset: address - variable.address,
+                    type_die: variable.type_die,
+                    offset: (address - variable.address)
+                        .saturating_add(variable.piece.as_ref().map_or(0, |piece| piece.start)),
                 },
                 steps,
                 Context::default(),

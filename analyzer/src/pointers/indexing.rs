@@ -4,7 +4,7 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::flow::{Term, Value, Values};
 use crate::image::Image;
-use crate::thumb::{Arithmetic, SP};
+use crate::thumb::Arithmetic;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Pointer {
@@ -104,23 +104,10 @@ fn induction(values: &Values, merge: Value) -> (u32, SmallVec<[Value; 2]>) {
         .filter_map(|&input| advance(input))
         .map(|(_, by)| by)
         .collect();
-    // The walk's first pass through the loop leaves the second value among the inputs.
-    let position = |value: Value| match (values[value], values.split(value)) {
-        (Term::Constant(constant), _) => (Value::entry(SP).stale_if(true), constant.cast_signed()),
-        (_, split) => split,
-    };
-    let is_second = |input: Value| {
-        let (base, offset) = position(input);
-        steps.iter().any(|by| {
-            inputs
-                .iter()
-                .any(|&other| position(other) == (base, offset.wrapping_sub(*by)))
-        })
-    };
     let starts = inputs
         .iter()
         .copied()
-        .filter(|&input| advance(input).is_none() && !is_second(input));
+        .filter(|&input| advance(input).is_none());
     (
         steps
             .iter()

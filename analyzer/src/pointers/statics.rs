@@ -158,8 +158,8 @@ impl Pointers<'_> {
             .program
             .debug
             .statics_at(address)
-            .first()
-            .map(|(own, ty)| own.address..own.address + ty.size);
+            .pop()
+            .map(|(_, range)| range);
         described.or_else(|| {
             self.program
                 .image

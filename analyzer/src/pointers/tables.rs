@@ -201,8 +201,8 @@ impl Pointers<'_> {
                 self.program
                     .debug
                     .statics_at(at)
-                    .first()
-                    .map(|(own, ty)| own.address..own.address + ty.size)
+                    .pop()
+                    .map(|(_, range)| range)
             };
             image
                 .symbols
