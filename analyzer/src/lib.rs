@@ -30,6 +30,7 @@ mod names;
 mod pointers;
 mod program;
 mod roots;
+mod safety;
 mod thumb;
 mod vectors;
 
@@ -48,3 +49,7 @@ pub use flash::{
 };
 pub use image::{Architecture, Image};
 pub use names::{Pattern, shorten};
+pub use safety::results::{
+    BlockingCall, ExemptCall, Exemption, FlawKind, Hop, Lack, Mask, MaskRegister, OpenGap, Place,
+    Runtime, Safety, TableFlaw, UncoveredCall, Unwinding,
+};

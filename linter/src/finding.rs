@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use hopter_stack_analyzer::{Frame, Location, Root};
+use hopter_stack_analyzer::{Frame, Hop, Location, Root};
 
 use crate::{Rule, Source};
 
@@ -110,6 +110,16 @@ impl From<&Frame> for Step {
             function: frame.function.clone(),
             location: frame.location.clone(),
             bytes: Some(frame.bytes.into()),
+        }
+    }
+}
+
+impl From<&Hop> for Step {
+    fn from(hop: &Hop) -> Self {
+        Self {
+            function: hop.function.clone(),
+            location: hop.location.clone(),
+            bytes: None,
         }
     }
 }

@@ -11,5 +11,6 @@ mod verdict;
 pub use config::{Config, ConfigError, Source, decode_text, remedy};
 pub use finding::{Excuse, Finding, Level, Step};
 pub use memory::{Link, Memory, Region};
+pub use rules::unwind_coverage::exemption;
 pub use rules::{RULES, Rule};
 pub use verdict::{Verdict, check};

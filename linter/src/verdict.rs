@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use hopter_stack_analyzer::{Analysis, Image};
 
 use crate::config::Allowance;
-use crate::rules::{Context, stale_annotation};
+use crate::rules::{Context, stale_annotation, unwind_coverage};
 use crate::{Config, Excuse, Finding, Level, RULES};
 
 /// The outcome of a check.
@@ -19,10 +19,18 @@ pub struct Verdict {
 }
 
 /// Judges an image. `analysis` is that of the image under the configuration's annotations.
+///
+/// # Panics
+/// If the analysis was made without [`Options::safety`](hopter_stack_analyzer::Options::safety).
 pub fn check(image: &Image<'_>, analysis: &Analysis, config: &Config) -> Verdict {
+    let safety = analysis
+        .safety
+        .as_ref()
+        .expect("a check needs the facts on safety");
     let context = Context {
         image,
         analysis,
+        safety,
         config,
     };
     let policy = &config.policy;
@@ -43,7 +51,7 @@ pub fn check(image: &Image<'_>, analysis: &Analysis, config: &Config) -> Verdict
     }
     let mut verdict = Verdict {
         findings,
-        notes: Vec::new(),
+        notes: vec![unwind_coverage::summary(&safety.unwinding)],
     };
     verdict.sort();
     verdict

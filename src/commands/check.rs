@@ -48,7 +48,7 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
             firmware.config.set_level(rule, level);
         }
     }
-    let analysis = firmware.analyze(|_| {})?;
+    let analysis = firmware.analyze(|options| options.safety = true)?;
     let verdict = hopter_stack_linter::check(&firmware.image()?, &analysis, &firmware.config);
     let subject = firmware.subject(&analysis);
     let least = if arguments.verbose {

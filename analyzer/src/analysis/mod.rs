@@ -14,7 +14,7 @@ use crate::graph::{Explorer, Graph, NodeId, Rules};
 use crate::pointers::Pointers;
 use crate::program::Program;
 use crate::roots::{self, Seed};
-use crate::{Annotation, Gap, Image, LookupError};
+use crate::{Annotation, Gap, Image, LookupError, safety};
 
 /// What to analyze besides the roots that the image itself shows.
 #[derive(Debug, Clone, Default)]
@@ -29,6 +29,8 @@ pub struct Options {
     pub annotations: Vec<Annotation>,
     /// Whether to fill in [`Analysis::call_graph`].
     pub call_graph: bool,
+    /// Whether to gather [`Analysis::safety`] too.
+    pub safety: bool,
 }
 
 /// Bounds the stack of every root of the image.
@@ -100,6 +102,15 @@ pub fn analyze(image: &Image<'_>, options: &Options) -> Result<Analysis, LookupE
         (true, false) => DebugDetail::Lines,
         (true, true) => DebugDetail::Full,
     };
+    let safety = options.safety.then(|| {
+        safety::gather(
+            program,
+            &explorer.graph,
+            &explorer.resolutions,
+            &roots,
+            &nodes,
+        )
+    });
     Ok(Analysis {
         architecture: image.architecture(),
         debug_detail,
@@ -111,6 +122,7 @@ pub fn analyze(image: &Image<'_>, options: &Options) -> Result<Analysis, LookupE
             .then(|| call_graph::export(program, &explorer.graph, &paths, &nodes)),
         functions,
         unmatched,
+        safety,
     })
 }
 

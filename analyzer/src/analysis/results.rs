@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::{Architecture, Gap, Location, Pattern};
+use crate::{Architecture, Gap, Location, Pattern, Safety};
 
 /// The stack use of one image.
 #[derive(Debug, Clone)]
@@ -24,6 +24,8 @@ pub struct Analysis {
     pub call_graph: Option<crate::CallGraph>,
     /// The patterns in annotations that select nothing.
     pub unmatched: Vec<Unmatched>,
+    /// Unwinding, masking and blocking, if [`Options::safety`](crate::Options::safety) asks.
+    pub safety: Option<Safety>,
 }
 
 /// How much debug information an image has.

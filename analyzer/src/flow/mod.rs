@@ -21,7 +21,7 @@ pub(crate) use history::History;
 pub(crate) use state::State;
 pub(crate) use summary::Summary;
 pub(crate) use survey::survey;
-pub(crate) use value::{Term, Value, Values};
+pub(crate) use value::{Origin, Term, Value, Values};
 pub(crate) use walk::{Surroundings, walk};
 
 use crate::functions::FunctionId;

@@ -1,16 +1,28 @@
 //! One module for each rule. `docs/rules.md` has a section for each, which `explain` prints.
 
 mod flash_budget;
+mod blocking_in_handler;
+mod deepest_in_drop;
+mod interrupts_masked;
 mod stack_budget;
+mod stack_unbounded;
 pub(crate) mod stale_annotation;
+pub(crate) mod unwind_coverage;
+mod unwind_mismatch;
 
-use hopter_stack_analyzer::{Analysis, Image};
+use hopter_stack_analyzer::{Analysis, Image, Place, Safety, shorten};
 
-use crate::{Config, Finding, Level};
+use crate::{Config, Finding, Level, Step};
 
 /// Every rule. Their names are stable.
 pub static RULES: &[&Rule] = &[
     &stack_budget::RULE,
+    &stack_unbounded::RULE,
+    &deepest_in_drop::RULE,
+    &unwind_coverage::RULE,
+    &unwind_mismatch::RULE,
+    &blocking_in_handler::RULE,
+    &interrupts_masked::RULE,
     &flash_budget::RULE,
     &stale_annotation::RULE,
 ];
@@ -31,7 +43,43 @@ pub struct Rule {
 pub(crate) struct Context<'a> {
     pub image: &'a Image<'a>,
     pub analysis: &'a Analysis,
+    pub safety: &'a Safety,
     pub config: &'a Config,
+}
+
+impl Context<'_> {
+    /// A finding at an instruction. `what` tells it from the rule's others in the same function.
+    fn finding_at(
+        &self,
+        rule: &'static Rule,
+        place: &Place,
+        what: &str,
+        message: String,
+    ) -> Finding {
+        let name = |&root: &usize| self.analysis.roots[root].name.clone();
+        Finding {
+            address: Some(place.address),
+            location: place.location.clone(),
+            roots: place.roots.iter().map(name).collect(),
+            functions: place.functions.clone(),
+            crate_name: place.crate_name.clone(),
+            path: place.path.iter().map(Step::from).collect(),
+            ..Finding::new(rule, format!("{}: {what}", place.pattern), message)
+        }
+    }
+
+    /// `` `a` ``, `` `a` and `b` ``, `` `a` and 2 other roots ``.
+    fn roots_of(&self, place: &Place) -> String {
+        let name = |root: usize| shorten(&self.analysis.roots[root].name);
+        match place.roots[..] {
+            [] => "no root".to_owned(),
+            [only] => format!("`{}`", name(only)),
+            [first, second] => format!("`{}` and `{}`", name(first), name(second)),
+            [first, ref others @ ..] => {
+                format!("`{}` and {} other roots", name(first), others.len())
+            }
+        }
+    }
 }
 
 impl Rule {

@@ -1,0 +1,193 @@
+//! Calls that can block, from a handler or from under a spin lock.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::reach::{Call, Reach};
+use super::results::{BlockingCall, Runtime};
+use super::scene::{Layer, Scene};
+use super::{spin, unwind};
+use crate::functions::FunctionId;
+use crate::graph::{Edge, NodeId};
+use crate::{Root, RootKind};
+
+/// Every blocking call of our kernel starts with a test that may end here.
+const REFUSAL: &str = "hopter::sched::refuse_to_block";
+
+/// The calls of FreeRTOS that wait, or that have a `FromISR` twin. The last two are what is left
+/// of those once they are inlined.
+const FREERTOS: [&str; 31] = [
+    "ulTaskGenericNotifyTake",
+    "ulTaskNotifyTake",
+    "vTaskDelay",
+    "vTaskDelayUntil",
+    "vTaskResume",
+    "vTaskSuspend",
+    "vTaskSuspendAll",
+    "xEventGroupClearBits",
+    "xEventGroupSetBits",
+    "xEventGroupSync",
+    "xEventGroupWaitBits",
+    "xQueueGenericReceive",
+    "xQueueGenericSend",
+    "xQueueGiveMutexRecursive",
+    "xQueuePeek",
+    "xQueueReceive",
+    "xQueueSelectFromSet",
+    "xQueueSemaphoreTake",
+    "xQueueTakeMutexRecursive",
+    "xStreamBufferReceive",
+    "xStreamBufferSend",
+    "xTaskDelayUntil",
+    "xTaskGenericNotify",
+    "xTaskGenericNotifyWait",
+    "xTaskNotifyWait",
+    "xTimerGenericCommandFromTask",
+    "xTimerPendFunctionCall",
+    "pvPortMalloc",
+    "vPortFree",
+    "prvAddCurrentTaskToDelayedList",
+    "vTaskPlaceOnEventList",
+];
+/// Before FreeRTOS 11 it serves tasks and handlers alike, and tells them apart by an argument.
+const SERVES_BOTH: &str = "xTimerGenericCommand";
+
+struct Blocking<'s, 'a> {
+    scene: &'s Scene<'a>,
+    /// The kernel's functions that can block by themselves, without calling the application.
+    functions: FxHashSet<FunctionId>,
+    /// For each function, the sites where the application calls one of them, with its name.
+    entries: FxHashMap<FunctionId, BTreeMap<usize, String>>,
+}
+
+pub(super) fn gather(scene: &Scene<'_>, roots: &[Root], runtime: Runtime) -> Vec<BlockingCall> {
+    let blocking = Blocking::new(scene);
+    if blocking.entries.is_empty() {
+        return Vec::new();
+    }
+    let mut calls = blocking.in_handlers(roots);
+    if runtime == Runtime::Hopter {
+        let held = spin::calls_under_lock(scene).into_iter();
+        calls.extend(held.filter_map(|(id, site)| blocking.under_lock(id, site)));
+    }
+    calls
+}
+
+fn is_kernel(layer: &Layer) -> bool {
+    layer.is_standard() || layer.is_in(&["hopter"])
+}
+
+impl<'s, 'a> Blocking<'s, 'a> {
+    fn new(scene: &'s Scene<'a>) -> Self {
+        let is_known = |&id: &FunctionId| {
+            scene.function(id).is_one_of(&FREERTOS) || scene.function(id).is_one_of(&[REFUSAL])
+        };
+        let mut pending: Vec<_> = scene.reached().filter(is_known).collect();
+        let mut blocking = Self {
+            scene,
+            functions: pending.iter().copied().collect(),
+            entries: FxHashMap::default(),
+        };
+        while let Some(callee) = pending.pop() {
+            for &(caller, site) in scene.program.callers(callee) {
+                let address = scene.program.flow(caller).sites[site].address;
+                let function = scene.function(caller);
+                // A handler may take a spin lock. It panics only if it finds the lock held.
+                if scene.is_within(caller, address, spin::is_protocol) {
+                    continue;
+                }
+                let layers = scene.layers(caller, address);
+                match layers.iter().rposition(|layer| !is_kernel(layer)) {
+                    Some(last) if !function.is_thunk() && !function.is_outlined() => {
+                        let inlined = layers[last + 1..].iter().find(|own| !own.is_standard());
+                        let name = inlined.map(|own| own.hop.function.as_str());
+                        let name = name.unwrap_or(scene.function(callee).name());
+                        let entries = blocking.entries.entry(caller).or_default();
+                        entries.insert(site, name.to_owned());
+                    }
+                    _ => pending.extend(blocking.functions.insert(caller).then_some(caller)),
+                }
+            }
+        }
+        blocking
+    }
+
+    /// What `starts` reach outside the kernel's blocking calls and short of a panic.
+    fn reach(&self, starts: impl IntoIterator<Item = NodeId>, only_certain: bool) -> Reach {
+        let scene = self.scene;
+        let follows = |node, edge: &Edge| {
+            let callee = scene.id(edge.callee);
+            !self.functions.contains(&callee)
+                && !scene.function(callee).any_name(unwind::is_panic_entry)
+                && !scene.function(callee).is_one_of(&[SERVES_BOTH])
+                && (!only_certain || scene.is_certain(node, edge))
+        };
+        Reach::new(scene.graph, starts, follows)
+    }
+
+    /// The blocking calls that the node makes, if no annotation has ruled them out.
+    fn entries_of(&self, node: NodeId) -> impl Iterator<Item = (Call, &String)> {
+        let edges = &self.scene.graph.nodes[node].edges;
+        let entries = self.entries.get(&self.scene.id(node)).into_iter().flatten();
+        entries
+            .filter(|&(&site, _)| edges.iter().any(|edge| edge.site == site))
+            .map(move |(&site, name)| ((node, site), name))
+    }
+
+    fn in_handlers(&self, roots: &[Root]) -> Vec<BlockingCall> {
+        let (scene, mut found) = (self.scene, BTreeMap::new());
+        for is_certain in [true, false] {
+            for root in (0..roots.len()).filter(|&root| roots[root].kind == RootKind::Handler) {
+                let reach = self.reach([scene.roots[root]], is_certain);
+                for (call, callee) in reach.nodes.iter().flat_map(|&node| self.entries_of(node)) {
+                    let (id, address) = (scene.id(call.0), scene.site(call).address);
+                    let own = found.entry(address).or_insert_with(|| BlockingCall {
+                        place: scene.place_after(&reach.calls_to(call.0), id, address, is_kernel),
+                        callee: callee.clone(),
+                        is_under_lock: false,
+                        is_certain,
+                    });
+                    if !own.place.roots.contains(&root) {
+                        own.place.roots.push(root);
+                    }
+                }
+            }
+        }
+        found.into_values().collect()
+    }
+
+    fn under_lock(&self, id: FunctionId, site: usize) -> Option<BlockingCall> {
+        let (scene, nodes) = (self.scene, self.scene.nodes(id));
+        // A condition variable lets go of the lock while it waits.
+        let keeps_lock = |(_, name): &(Call, &String)| !name.contains("::Condvar");
+        let own = nodes.iter().flat_map(|&node| self.entries_of(node));
+        let own = own.filter(|(call, _)| call.1 == site).find(keeps_lock);
+        let deeper = |is_certain: bool| {
+            let callees = nodes.iter().flat_map(|&node| {
+                let edges = scene.graph.nodes[node].edges.iter();
+                edges.filter(move |edge| {
+                    edge.site == site && (!is_certain || scene.is_certain(node, edge))
+                })
+            });
+            let reach = self.reach(callees.map(|edge| edge.callee), is_certain);
+            let mut entries = reach.nodes.iter().flat_map(|&node| self.entries_of(node));
+            let (call, callee) = entries.find(keeps_lock)?;
+            let calls = [reach.calls_to(call.0), vec![call]].concat();
+            Some((calls, callee, is_certain))
+        };
+        let (onward, callee, is_certain) = own
+            .map(|(_, callee)| (Vec::new(), callee, true))
+            .or_else(|| deeper(true))
+            .or_else(|| deeper(false))?;
+        let address = scene.program.flow(id).sites[site].address;
+        let mut place = scene.place_in(id, nodes, address, is_kernel);
+        place.path.extend(scene.hops(&onward));
+        Some(BlockingCall {
+            place,
+            callee: callee.clone(),
+            is_under_lock: true,
+            is_certain,
+        })
+    }
+}
