@@ -2,7 +2,7 @@
 
 use clap::{Parser, Subcommand, ValueEnum};
 
-use crate::commands::{analyze, build, check, diff, flash, measure, new, run, why};
+use crate::commands::{analyze, build, check, diff, explain, flash, init, measure, new, run, why};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -30,6 +30,10 @@ pub(crate) enum Command {
     Flash(flash::Arguments),
     /// Show what a change did to flash, RAM and each stack
     Diff(diff::Arguments),
+    /// Write a configuration for `check`, with budgets that the firmware meets
+    Init(init::Arguments),
+    /// Explain a rule of `check`
+    Explain(explain::Arguments),
     /// Run the firmware on QEMU, and show the stack that it used beside the bound
     Measure(measure::Arguments),
     /// Start an application on the Hopter kernel

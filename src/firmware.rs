@@ -29,6 +29,8 @@ pub(crate) struct Arguments {
 pub(crate) struct Firmware {
     pub path: PathBuf,
     pub config: Config,
+    /// The cargo package's folder, or else the current one.
+    pub project: PathBuf,
     bytes: Vec<u8>,
     pub working_folder: PathBuf,
 }
@@ -54,6 +56,7 @@ impl Arguments {
         Ok(Firmware {
             path,
             config,
+            project,
             bytes,
             working_folder,
         })

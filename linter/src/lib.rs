@@ -2,13 +2,15 @@
 
 #![warn(missing_docs)]
 
+mod baseline;
 mod config;
 mod finding;
 mod memory;
 mod rules;
 mod verdict;
 
-pub use config::{Config, ConfigError, Source, decode_text, remedy};
+pub use baseline::Baseline;
+pub use config::{Config, ConfigError, JSON_SCHEMA, Source, decode_text, remedy, starter};
 pub use finding::{Excuse, Finding, Level, Step};
 pub use memory::{Link, Memory, Region};
 pub use rules::unwind_coverage::exemption;

@@ -93,16 +93,20 @@ impl Subject<'_> {
             }
             _ => None,
         };
-        let unmatched = self.analysis.unmatched.iter().map(|unmatched| {
-            let source = self.config.source(unmatched.annotation);
-            let place = source
-                .map(|source| format!("{}:{}: ", self.path(&source.path), source.line))
-                .unwrap_or_default();
-            format!(
-                "{place}`{}` matches nothing in the image",
-                unmatched.pattern
-            )
-        });
+        // In a check, a rule reports these.
+        let unmatched = self.analysis.unmatched.iter();
+        let unmatched = unmatched
+            .filter(|_| self.analysis.safety.is_none())
+            .map(|unmatched| {
+                let source = self.config.source(unmatched.annotation);
+                let place = source
+                    .map(|source| format!("{}:{}: ", self.path(&source.path), source.line))
+                    .unwrap_or_default();
+                format!(
+                    "{place}`{}` matches nothing in the image",
+                    unmatched.pattern
+                )
+            });
         let no_table = self
             .analysis
             .roots

@@ -1,17 +1,28 @@
 //! `check`: may this be merged?
 
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use hopter_stack_linter::{Level, Rule};
-use hopter_stack_reports::{check, terminal};
+use hopter_stack_linter::{Baseline, Level, Rule, Verdict};
+use hopter_stack_reports::{Subject, check, terminal};
 
-use crate::{firmware, output};
+use crate::firmware::{self, Firmware};
+use crate::output;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
     /// What to print
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     format: Format,
+    /// Write that to this file, and print the findings for people
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// The findings to put up with [default: hopter-stack-baseline.json beside the configuration]
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Make today's findings the baseline
+    #[arg(long)]
+    update_baseline: bool,
     /// Fail on this rule's findings, whatever the configuration says
     #[arg(short = 'D', long, value_name = "RULE", value_parser = Rule::named)]
     deny: Vec<&'static Rule>,
@@ -35,6 +46,14 @@ enum Format {
     Text,
     /// One JSON document
     Json,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// JUnit XML, for test reports
+    Junit,
+    /// Annotations for GitHub Actions
+    Github,
+    /// For a job summary
+    Markdown,
 }
 
 pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
@@ -49,16 +68,51 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         }
     }
     let analysis = firmware.analyze(|options| options.safety = true)?;
-    let verdict = hopter_stack_linter::check(&firmware.image()?, &analysis, &firmware.config);
-    let subject = firmware.subject(&analysis);
-    let least = if arguments.verbose {
-        Level::Allow
-    } else {
-        Level::Warn
-    };
-    output::print(&match arguments.format {
-        Format::Text => terminal::findings(&subject, &verdict, least),
-        Format::Json => check::json(&subject, &verdict),
-    })?;
+    let mut verdict = hopter_stack_linter::check(&firmware.image()?, &analysis, &firmware.config);
+    if let Some(baseline) = arguments.baseline(&firmware, &verdict)? {
+        baseline.excuse(&mut verdict);
+    }
+    let render = |format| arguments.render(format, &firmware.subject(&analysis), &verdict);
+    match &arguments.output {
+        None => output::print(&render(arguments.format))?,
+        Some(path) => {
+            let plain = anstream::adapter::strip_str(&render(arguments.format)).to_string();
+            output::replace(path, &plain)?;
+            output::print(&render(Format::Text))?;
+        }
+    }
     Ok(ExitCode::from(u8::from(!verdict.passes())))
+}
+
+impl Arguments {
+    fn baseline(&self, firmware: &Firmware, verdict: &Verdict) -> anyhow::Result<Option<Baseline>> {
+        let folder = firmware.config.path().and_then(Path::parent);
+        let usual = folder
+            .unwrap_or(&firmware.project)
+            .join(Baseline::FILE_NAME);
+        let path = self.baseline.as_ref().unwrap_or(&usual);
+        if self.update_baseline {
+            let baseline = Baseline::of(verdict);
+            output::replace(path, &baseline.to_text())?;
+            output::note(&format!("Wrote {}\n", path.display()));
+            return Ok(Some(baseline));
+        }
+        let is_wanted = self.baseline.is_some() || path.exists();
+        Ok(is_wanted.then(|| Baseline::load(path)).transpose()?)
+    }
+
+    fn render(&self, format: Format, subject: &Subject<'_>, verdict: &Verdict) -> String {
+        let mut folders = subject.base.ancestors();
+        let repository = folders.find(|folder| folder.join(".git").exists());
+        let repository = repository.unwrap_or(subject.base);
+        match format {
+            Format::Text if self.verbose => terminal::findings(subject, verdict, Level::Allow),
+            Format::Text => terminal::findings(subject, verdict, Level::Warn),
+            Format::Json => check::json(subject, verdict),
+            Format::Sarif => check::sarif(subject, verdict, repository),
+            Format::Junit => check::junit(subject, verdict),
+            Format::Github => check::github(subject, verdict, repository),
+            Format::Markdown => check::markdown(subject, verdict),
+        }
+    }
 }

@@ -1,12 +1,17 @@
-//! The original Hopter. Each task is an instance of a trampoline, one for each type of closure.
+//! Hopter, ours and the original. Each task is an instance of a trampoline, one for each type of closure.
 
 use super::{EXCEPTION_FRAME, Seed};
 use crate::functions::FunctionId;
 use crate::program::Program;
 use crate::{names, shorten};
 
-const IDLE: &str = "hopter::schedule::idle::idle_task";
-const TRAMPOLINES: [&str; 2] = [
+const IDLE: [&str; 2] = [
+    "hopter::task::lifecycle::idle_task",
+    "hopter::schedule::idle::idle_task",
+];
+const TRAMPOLINES: [&str; 4] = [
+    "hopter::task::lifecycle::task_entry",
+    "hopter::task::restart::restartable_task_entry",
     "hopter::task::trampoline::task_entry",
     "hopter::task::trampoline::restartable_task_entry",
 ];
@@ -14,7 +19,7 @@ const TRAMPOLINES: [&str; 2] = [
 pub(super) fn find(program: &Program<'_>) -> Vec<Seed> {
     let is_entry = |name: &str| {
         name.starts_with("hopter::")
-            && (name == IDLE || TRAMPOLINES.contains(&names::plain(name).as_str()))
+            && (IDLE.contains(&name) || TRAMPOLINES.contains(&names::plain(name).as_str()))
     };
     // A context switch saves the other registers in the task's control block, not on its stack.
     let task = |function| Seed::thread(name(program, function), function, EXCEPTION_FRAME);
@@ -30,7 +35,7 @@ pub(super) fn find(program: &Program<'_>) -> Vec<Seed> {
 /// application that it runs.
 fn name(program: &Program<'_>, entry: FunctionId) -> String {
     let function = &program.functions[entry];
-    if function.name() == IDLE {
+    if function.is_one_of(&IDLE) {
         return "idle".to_owned();
     }
     let inlined = program.debug.inlined(function.address());

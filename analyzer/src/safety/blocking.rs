@@ -78,6 +78,13 @@ fn is_kernel(layer: &Layer) -> bool {
     layer.is_standard() || layer.is_in(&["hopter"])
 }
 
+/// Whether it takes a mutex whose holder keeps handlers from running, so that they find it free.
+fn is_lock_for_handlers(name: &str) -> bool {
+    name.starts_with("<hopter::sync::lock::Lock<")
+        && name.ends_with(">::lock")
+        && name.contains("hopter::sync::lock::Interrupts<")
+}
+
 impl<'s, 'a> Blocking<'s, 'a> {
     fn new(scene: &'s Scene<'a>) -> Self {
         let is_known = |&id: &FunctionId| {
@@ -120,6 +127,7 @@ impl<'s, 'a> Blocking<'s, 'a> {
             let callee = scene.id(edge.callee);
             !self.functions.contains(&callee)
                 && !scene.function(callee).any_name(unwind::is_panic_entry)
+                && !unwind::is_unwinder(scene.function(callee))
                 && !scene.function(callee).is_one_of(&[SERVES_BOTH])
                 && (!only_certain || scene.is_certain(node, edge))
         };
@@ -142,6 +150,11 @@ impl<'s, 'a> Blocking<'s, 'a> {
                 let reach = self.reach([scene.roots[root]], is_certain);
                 for (call, callee) in reach.nodes.iter().flat_map(|&node| self.entries_of(node)) {
                     let (id, address) = (scene.id(call.0), scene.site(call).address);
+                    if scene.is_within(id, address, is_lock_for_handlers)
+                        || is_lock_for_handlers(callee)
+                    {
+                        continue;
+                    }
                     let own = found.entry(address).or_insert_with(|| BlockingCall {
                         place: scene.place_after(&reach.calls_to(call.0), id, address, is_kernel),
                         callee: callee.clone(),
@@ -160,7 +173,7 @@ impl<'s, 'a> Blocking<'s, 'a> {
     fn under_lock(&self, id: FunctionId, site: usize) -> Option<BlockingCall> {
         let (scene, nodes) = (self.scene, self.scene.nodes(id));
         // A condition variable lets go of the lock while it waits.
-        let keeps_lock = |(_, name): &(Call, &String)| !name.contains("::Condvar");
+        let keeps_lock = |(_, name): &(Call, &String)| !name.contains("::CondVar");
         let own = nodes.iter().flat_map(|&node| self.entries_of(node));
         let own = own.filter(|(call, _)| call.1 == site).find(keeps_lock);
         let deeper = |is_certain: bool| {

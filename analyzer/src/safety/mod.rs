@@ -43,7 +43,7 @@ fn runtime(program: &Program<'_>) -> Runtime {
     let has_symbol = |name| program.image.symbols.named(name).is_some();
     if has_symbol("HopterReset") {
         Runtime::OriginalHopter
-    } else if has_symbol("__hopter_default_fault_hook") || has_symbol("__hopter_fault_hook") {
+    } else if has_symbol("__hopter_cpu") {
         Runtime::Hopter
     } else {
         Runtime::Other

@@ -196,10 +196,12 @@ impl<'a> Scene<'a> {
     }
 }
 
-/// What the standard library has inlined only makes a path long.
+/// What the standard library and the catch of our kernel have inlined only makes a path long.
 fn worth_showing(layers: Vec<Layer>) -> impl Iterator<Item = Hop> {
+    let is_plumbing =
+        |layer: &Layer| layer.is_standard() || layer.hop.function.starts_with("hopter::unwind::");
     let shown =
-        |(index, layer): (usize, Layer)| (index == 0 || !layer.is_standard()).then_some(layer.hop);
+        |(index, layer): (usize, Layer)| (index == 0 || !is_plumbing(&layer)).then_some(layer.hop);
     layers.into_iter().enumerate().filter_map(shown)
 }
 

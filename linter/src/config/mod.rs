@@ -6,6 +6,7 @@ mod policy;
 mod remedy;
 mod schema;
 mod size;
+mod starter;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -15,12 +16,15 @@ use hopter_stack_analyzer::Annotation;
 pub use document::decode_text;
 pub(crate) use document::read_text;
 pub(crate) use flash::{FlashBudget, Spending};
+pub(crate) use document::Document;
 pub(crate) use policy::{Allowance, Budget};
 pub use remedy::remedy;
+pub use starter::starter;
 
 use crate::{Level, Rule};
 
-const FILE_NAME: &str = "hopter-stack.toml";
+/// The JSON Schema of the configuration, for editors.
+pub const JSON_SCHEMA: &str = include_str!("../../hopter-stack.schema.json");
 
 /// A configuration. The default one is empty.
 #[derive(Debug, Clone, Default)]
@@ -30,6 +34,7 @@ pub struct Config {
     sources: Vec<Source>,
     pub(crate) policy: policy::Policy,
     pub(crate) flash: flash::Flash,
+    path: Option<PathBuf>,
 }
 
 /// Where a setting was written, and why.
@@ -44,7 +49,7 @@ pub struct Source {
     pub reason: Option<String>,
 }
 
-/// A configuration file that cannot be used.
+/// A configuration or a baseline that cannot be used.
 #[derive(Debug, thiserror::Error)]
 pub struct ConfigError {
     path: PathBuf,
@@ -70,6 +75,9 @@ impl fmt::Display for ConfigError {
 }
 
 impl Config {
+    /// The name under which it is looked for.
+    pub const FILE_NAME: &'static str = "hopter-stack.toml";
+
     /// Reads a configuration file. In one named `Cargo.toml`, only the metadata table counts.
     ///
     /// # Errors
@@ -84,7 +92,7 @@ impl Config {
     /// As for [`Config::load`].
     pub fn discover(folder: &Path) -> Result<Self, ConfigError> {
         for folder in folder.ancestors() {
-            let paths = [FILE_NAME, document::MANIFEST].map(|name| folder.join(name));
+            let paths = [Self::FILE_NAME, document::MANIFEST].map(|name| folder.join(name));
             let mut found = Vec::new();
             for path in paths.iter().filter(|path| path.is_file()) {
                 found.extend(Self::read(path)?);
@@ -94,7 +102,7 @@ impl Config {
                     "the Cargo.toml beside it configures hopter-stack too; keep one of the two"
                         .to_owned();
                 return Err(ConfigError {
-                    path: folder.join(FILE_NAME),
+                    path: folder.join(Self::FILE_NAME),
                     line: None,
                     message,
                 });
@@ -108,13 +116,14 @@ impl Config {
 
     /// `None` for a manifest without our table.
     fn read(path: &Path) -> Result<Option<Self>, ConfigError> {
-        let document = document::Document::read(path)?;
+        let document = Document::read(path)?;
         let Some(schema) = document.parse::<schema::Schema>()? else {
             return Ok(None);
         };
         let mut config = Self {
             policy: policy::Policy::read(&schema, &document)?,
             flash: flash::Flash::read(&schema.flash, &document)?,
+            path: Some(path.to_owned()),
             ..Self::default()
         };
         for entry in schema.into_entries() {
@@ -128,6 +137,11 @@ impl Config {
                 .push(document.source(entry.offset, entry.reason));
         }
         Ok(Some(config))
+    }
+
+    /// The file that it was read from.
+    pub fn path(&self) -> Option<&Path> {
+        self.path.as_deref()
     }
 
     /// Gives a rule this level, whatever the file says.

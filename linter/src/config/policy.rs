@@ -114,7 +114,7 @@ impl Policy {
 }
 
 /// A root goes by its full name and by the short one that `analyze` shows.
-fn names_root(pattern: &Pattern, root: &str) -> bool {
+pub(super) fn names_root(pattern: &Pattern, root: &str) -> bool {
     pattern.matches(root) || pattern.matches(&shorten(root))
 }
 

@@ -1,6 +1,6 @@
 //! The JSON document of `check`. Fields are only ever added; `docs/ci.md` describes them.
 
-use hopter_stack_analyzer::Location;
+use hopter_stack_analyzer::{self as facts, Location};
 use hopter_stack_linter::{self as linter, Excuse, Verdict};
 use serde::Serialize;
 
@@ -13,6 +13,11 @@ pub fn json(subject: &Subject<'_>, verdict: &Verdict) -> String {
         passed: verdict.passes(),
         findings: findings.collect(),
         notes: &verdict.notes,
+        unwinding: subject
+            .analysis
+            .safety
+            .as_ref()
+            .and_then(|own| unwinding(&own.unwinding)),
     })
 }
 
@@ -21,6 +26,23 @@ struct Check<'a> {
     passed: bool,
     findings: Vec<Finding<'a>>,
     notes: &'a [String],
+    unwinding: Option<Unwinding<'a>>,
+}
+
+#[derive(Serialize)]
+struct Unwinding<'a> {
+    calls: usize,
+    covered: usize,
+    exceptions: Vec<Exception<'a>>,
+}
+
+#[derive(Serialize)]
+struct Exception<'a> {
+    address: u32,
+    function: &'a str,
+    reason: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    path: Option<Vec<Step<'a>>>,
 }
 
 #[derive(Serialize)]
@@ -87,4 +109,26 @@ fn finding<'a>(subject: &Subject<'_>, finding: &'a linter::Finding) -> Finding<'
         }),
         key: &finding.key,
     }
+}
+
+fn unwinding<'a>(unwinding: &'a facts::Unwinding) -> Option<Unwinding<'a>> {
+    let step = |hop: &'a facts::Hop| Step {
+        function: &hop.function,
+        frame: None,
+        place: place(hop.location.as_ref()),
+    };
+    let exception = |call: &'a facts::ExemptCall| Exception {
+        address: call.address,
+        function: &call.function,
+        reason: linter::exemption(call.reason).0,
+        path: call
+            .place
+            .as_ref()
+            .map(|own| own.path.iter().map(step).collect()),
+    };
+    unwinding.is_used.then(|| Unwinding {
+        calls: unwinding.covered + unwinding.uncovered.len(),
+        covered: unwinding.covered,
+        exceptions: unwinding.exempt.iter().map(exception).collect(),
+    })
 }

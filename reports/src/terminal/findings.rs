@@ -7,10 +7,7 @@ use super::page::{ERROR, FAINT, GOOD, HELP, PLAIN, Page, STRONG, WARNING};
 use super::table::Column::{Left, Right};
 use super::table::Table;
 use crate::Subject;
-use crate::check::{severity, tally};
-
-/// A longer path loses its middle.
-const MOST_STEPS: usize = 24;
+use crate::check::{abridge, outcome, severity, tally};
 
 /// The findings from level `least` upwards, and the outcome.
 pub fn findings(subject: &Subject<'_>, verdict: &Verdict, least: Level) -> String {
@@ -22,12 +19,9 @@ pub fn findings(subject: &Subject<'_>, verdict: &Verdict, least: Level) -> Strin
     for note in &verdict.notes {
         page.labelled(HELP, "note", note);
     }
-    let (style, outcome) = match verdict.passes() {
-        true => (GOOD, "passed"),
-        false => (ERROR, "failed"),
-    };
+    let style = if verdict.passes() { GOOD } else { ERROR };
     page.put(STRONG, &subject.path(subject.elf)).put(PLAIN, " ");
-    page.labelled(style, outcome, &tally(verdict));
+    page.labelled(style, outcome(verdict), &tally(verdict));
     page.finish()
 }
 
@@ -57,13 +51,14 @@ fn diagnostic(page: &mut Page, subject: &Subject<'_>, finding: &Finding) {
 
 fn path(subject: &Subject<'_>, steps: &[Step]) -> Table<4> {
     let mut table = Table::new([Right("frame"), Right("total"), Left("path"), Left("at")]);
-    let hidden = MOST_STEPS / 2..steps.len().saturating_sub(MOST_STEPS / 2);
+    let (head, hidden, _) = abridge(steps);
+    let hidden = head.len()..head.len() + hidden;
     let number = |bytes: Option<u64>| bytes.map(|own| own.to_string()).unwrap_or_default();
     let mut total = 0;
     for (index, step) in steps.iter().enumerate() {
         total += step.bytes.unwrap_or(0);
         let place = step.location.as_ref().map(|own| subject.location(own));
-        if hidden.len() < 2 || !hidden.contains(&index) {
+        if !hidden.contains(&index) {
             table.row([
                 (STRONG, number(step.bytes)),
                 (PLAIN, number(step.bytes.map(|_| total))),

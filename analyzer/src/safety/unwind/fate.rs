@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use rustc_hash::FxHashMap;
 
 use crate::ehabi::{Action, Contents, Index, Opcode, Personality};
-use crate::functions::FunctionId;
+use crate::functions::{Function, FunctionId};
 use crate::graph::{Edge, NodeId, Note};
 use crate::program::Program;
 use crate::safety::reach::{Call, Reach};
@@ -51,6 +51,10 @@ pub(super) struct Fates<'s, 'a> {
     causes: FxHashMap<NodeId, (usize, NodeId)>,
 }
 
+pub(crate) fn is_unwinder(function: &Function) -> bool {
+    function.is_one_of(&UNWINDERS) || function.is_one_of(&RESUMERS)
+}
+
 /// Whether every panic of Rust passes through the function.
 pub(crate) fn is_panic_entry(name: &str) -> bool {
     name.ends_with("rust_begin_unwind") || name == "core::panicking::panic_fmt"
@@ -74,10 +78,7 @@ pub(super) fn is_routine(program: &Program<'_>, personality: Personality, name: 
 
 impl<'s, 'a> Fates<'s, 'a> {
     pub(super) fn new(scene: &'s Scene<'a>, index: &'s Index) -> Self {
-        let is_unwinder = |node| {
-            let function = scene.function(scene.id(node));
-            function.is_one_of(&UNWINDERS) || function.is_one_of(&RESUMERS)
-        };
+        let is_unwinder = |node| is_unwinder(scene.function(scene.id(node)));
         let roots = scene.roots.iter().copied();
         let mut fates = Self {
             scene,
