@@ -43,6 +43,7 @@ pub use analysis::results::{
 pub use analysis::{Options, analyze};
 pub use annotations::Annotation;
 pub use debug::Location;
+pub use ehabi::dump::dump_unwind_index;
 pub use error::{ImageError, LookupError};
 pub use flash::{
     Cause, Extent, Footprint, Generic, Instrumentation, Reason, Share, Symbol, footprint,

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::config::Document;
+use crate::config::read_text;
 use crate::{ConfigError, Excuse, Finding, Level, Verdict};
 
 const SCHEMA: u32 = 1;
@@ -61,18 +61,18 @@ impl Baseline {
     /// # Errors
     /// If it cannot be read, is no baseline, or is of a later version.
     pub fn load(path: &Path) -> Result<Self, ConfigError> {
-        let document = Document::read(path)?;
+        let text = read_text(path)?;
         let damaged = |cause: serde_json::Error| {
-            document.general_error(format!(
+            ConfigError::new(path, None, format!(
                 "it is not a baseline: {cause}; `check --update-baseline` writes one"
             ))
         };
-        let Version { schema } = serde_json::from_str(document.text()).map_err(damaged)?;
+        let Version { schema } = serde_json::from_str(&text).map_err(damaged)?;
         if schema != SCHEMA {
             let message = format!("it has schema {schema}, and this version reads only {SCHEMA}");
-            return Err(document.general_error(message));
+            return Err(ConfigError::new(path, None, message));
         }
-        let stored: Stored = serde_json::from_str(document.text()).map_err(damaged)?;
+        let stored: Stored = serde_json::from_str(&text).map_err(damaged)?;
         let entry = |Entry { rule, key, amount }| ((rule, key), amount);
         Ok(Self {
             amounts: stored.findings.into_iter().map(entry).collect(),

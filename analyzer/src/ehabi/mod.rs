@@ -2,6 +2,7 @@
 //!
 //! They are read as an unwinder would read them. A damaged table is data here, not an error.
 
+pub(crate) mod dump;
 mod lsda;
 mod opcodes;
 

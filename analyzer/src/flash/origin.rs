@@ -153,7 +153,7 @@ fn crate_in_v0(symbol: &str) -> Option<&str> {
 }
 
 /// A legacy symbol names only the type and the trait. An `impl` is in the crate of one of them.
-fn crate_in_path(name: &str) -> Option<&str> {
+pub(crate) fn crate_in_path(name: &str) -> Option<&str> {
     fn first_segment(path: &str) -> Option<&str> {
         let (start, _) = path.split_once("::")?;
         start

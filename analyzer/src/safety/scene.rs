@@ -6,6 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::reach::{Call, Reach};
 use super::results::{Hop, Place};
+use crate::debug::{Die, Home, Homes};
+use crate::flash::crate_in_path;
 use crate::flow::Site;
 use crate::functions::{Function, FunctionId};
 use crate::graph::{Edge, Graph, NodeId, Resolution};
@@ -20,6 +22,7 @@ pub(super) struct Scene<'a> {
     pub graph: &'a Graph,
     pub roots: Vec<NodeId>,
     resolutions: &'a Resolutions,
+    homes: Homes<'a>,
     /// One for each root.
     reaches: Vec<Reach>,
     /// The nodes of each function that a root reaches.
@@ -63,6 +66,7 @@ impl<'a> Scene<'a> {
             graph,
             roots: roots.to_vec(),
             resolutions,
+homes: Homes::new(&program.debug),
             reaches: roots.iter().map(reach).collect(),
             nodes,
         }
@@ -122,13 +126,19 @@ impl<'a> Scene<'a> {
         let locations = inlined()
             .map(|inlined| debug.call_location(inlined))
             .chain([debug.location(function.address(), address)]);
-        let layer = |(function, location): (String, _)| Layer {
-            crate_name: crate_of(&function),
+        let own = debug.subprograms(function.address()).first().copied();
+ let entries = std::iter::once(own).chain(inlined().map(|inlined| Some(inlined.origin)));
+ let layer = |((function, entry), location): ((String, _), _)| Layer {
+ crate_name: self.crate_of(&function, entry),
             hop: Hop { function, location },
         };
         let names = std::iter::once(function.name().to_owned()).chain(names);
-        names.zip(locations).map(layer).collect()
+        names.zip(entries).zip(locations).map(layer).collect()
     }
+
+    fn crate_of(&self, name: &str, entry: Option<Die>) -> Option<String> {
+ match entry.and_then(|entry| self.homes.of(entry)) { Some(Home::Crate(name)) => Some(name.to_owned()), Some(Home::Unit(_)) => None, None => crate_in_path(name).map(str::to_owned), }
+ }
 
     /// An instruction, with every root that reaches its function.
     pub(super) fn place(&self, id: FunctionId, address: u32) -> Place {
@@ -203,12 +213,4 @@ fn worth_showing(layers: Vec<Layer>) -> impl Iterator<Item = Hop> {
     let shown =
         |(index, layer): (usize, Layer)| (index == 0 || !is_plumbing(&layer)).then_some(layer.hop);
     layers.into_iter().enumerate().filter_map(shown)
-}
-
-fn crate_of(name: &str) -> Option<String> {
-    let (start, _) = name.split_once("::")?;
-    start
-        .rsplit(|c: char| !c.is_alphanumeric() && c != '_')
-        .next()
-        .map(str::to_owned)
 }

@@ -13,13 +13,13 @@ use super::{ConfigError, Source};
 pub(super) const MANIFEST: &str = "Cargo.toml";
 const LARGEST: u64 = 4 << 20;
 
-pub(crate) struct Document<'a> {
+pub(super) struct Document<'a> {
     path: &'a Path,
     text: String,
 }
 
 impl<'a> Document<'a> {
-    pub(crate) fn read(path: &'a Path) -> Result<Self, ConfigError> {
+    pub(super) fn read(path: &'a Path) -> Result<Self, ConfigError> {
         let error = |message: String| ConfigError {
             path: path.to_owned(),
             line: None,
@@ -96,19 +96,6 @@ impl<'a> Document<'a> {
             .take(offset)
             .filter(|&byte| byte == b'\n')
             .count()
-    }
-
-    pub(crate) fn text(&self) -> &str {
-        &self.text
-    }
-
-    /// An error that concerns no one line.
-    pub(crate) fn general_error(&self, message: String) -> ConfigError {
-        ConfigError {
-            path: self.path.to_owned(),
-            line: None,
-            message,
-        }
     }
 
     pub(super) fn source(&self, offset: usize, reason: Option<String>) -> Source {

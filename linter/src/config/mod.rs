@@ -16,7 +16,6 @@ use hopter_stack_analyzer::Annotation;
 pub use document::decode_text;
 pub(crate) use document::read_text;
 pub(crate) use flash::{FlashBudget, Spending};
-pub(crate) use document::Document;
 pub(crate) use policy::{Allowance, Budget};
 pub use remedy::remedy;
 pub use starter::starter;
@@ -116,7 +115,7 @@ impl Config {
 
     /// `None` for a manifest without our table.
     fn read(path: &Path) -> Result<Option<Self>, ConfigError> {
-        let document = Document::read(path)?;
+        let document = document::Document::read(path)?;
         let Some(schema) = document.parse::<schema::Schema>()? else {
             return Ok(None);
         };
