@@ -90,8 +90,8 @@ need_qemu() {
 
 need_arm_gcc() {
     # GCC answers with the bare name when it has no such library.
-    has arm-none-eabi-gcc && [[ -f $(arm-none-eabi-gcc -print-file-name=libc_nano.a) ]] && return
-    apt_install gcc-arm-none-eabi libnewlib-arm-none-eabi
+    has arm-none-eabi-gcc && [[ -f $(arm-none-eabi-gcc -print-file-name=libsupc++_nano.a) ]] && return
+    apt_install gcc-arm-none-eabi libnewlib-arm-none-eabi libstdc++-arm-none-eabi-newlib
 }
 
 # The tools should be as new as rustc's own LLVM, so that they can read all that it emits.

@@ -63,9 +63,11 @@ impl Baseline {
     pub fn load(path: &Path) -> Result<Self, ConfigError> {
         let text = read_text(path)?;
         let damaged = |cause: serde_json::Error| {
-            ConfigError::new(path, None, format!(
-                "it is not a baseline: {cause}; `check --update-baseline` writes one"
-            ))
+            ConfigError::new(
+                path,
+                None,
+                format!("it is not a baseline: {cause}; `check --update-baseline` writes one"),
+            )
         };
         let Version { schema } = serde_json::from_str(&text).map_err(damaged)?;
         if schema != SCHEMA {

@@ -39,6 +39,15 @@ pub fn unprobed_image(name: &str) -> Image {
     Image::new(Recipe::C(program, gcc(V7EM_FPU, '2')))
 }
 
+/// FreeRTOS with a handler that makes a call for tasks. It is not among [`all_images`].
+pub fn freertos_handlers() -> Image {
+    let program = c::Program {
+        runtime: Runtime::FreeRtos,
+        ..program("handlers", "freertos/handlers.c")
+    };
+    Image::new(Recipe::C(program, gcc(V7M, '2')))
+}
+
 /// A random program, built in one of the ways that the other Rust images are.
 pub fn generated_image(seed: u64) -> Image {
     let variant = &RUST_VARIANTS[(seed % RUST_VARIANTS.len() as u64) as usize];

@@ -22,12 +22,14 @@ mod image;
 mod qemu;
 mod target;
 mod tools;
+mod twins;
 
-pub use catalog::{all_images, generated_image, image, unprobed_image};
+pub use catalog::{all_images, freertos_handlers, generated_image, image, unprobed_image};
 pub use expectations::{Expectation, Status, Subject};
 pub use image::Image;
 pub use qemu::Measurements;
 pub use tools::llvm_tool;
+pub use twins::Twin;
 
 use std::path::{Path, PathBuf};
 

@@ -7,7 +7,10 @@ use crate::{Image, thumb};
 #[doc(hidden)]
 pub fn dump_unwind_index(image: &Image<'_>) -> Vec<(u32, Vec<String>)> {
     let entries = Index::read(image).entries;
-    entries.iter().map(|entry| (entry.function, describe(entry))).collect()
+    entries
+        .iter()
+        .map(|entry| (entry.function, describe(entry)))
+        .collect()
 }
 
 fn describe(entry: &Entry) -> Vec<String> {
@@ -26,7 +29,10 @@ fn describe(entry: &Entry) -> Vec<String> {
 
 fn in_words(opcode: Opcode) -> String {
     let pop = |bank: char, numbers: Vec<u8>| {
-        let names: Vec<_> = numbers.iter().map(|number| format!("{bank}{number}")).collect();
+        let names: Vec<_> = numbers
+            .iter()
+            .map(|number| format!("{bank}{number}"))
+            .collect();
         format!("pop {{{}}}", names.join(", "))
     };
     match opcode {

@@ -66,7 +66,7 @@ impl<'a> Scene<'a> {
             graph,
             roots: roots.to_vec(),
             resolutions,
-homes: Homes::new(&program.debug),
+            homes: Homes::new(&program.debug),
             reaches: roots.iter().map(reach).collect(),
             nodes,
         }
@@ -127,9 +127,9 @@ homes: Homes::new(&program.debug),
             .map(|inlined| debug.call_location(inlined))
             .chain([debug.location(function.address(), address)]);
         let own = debug.subprograms(function.address()).first().copied();
- let entries = std::iter::once(own).chain(inlined().map(|inlined| Some(inlined.origin)));
- let layer = |((function, entry), location): ((String, _), _)| Layer {
- crate_name: self.crate_of(&function, entry),
+        let entries = std::iter::once(own).chain(inlined().map(|inlined| Some(inlined.origin)));
+        let layer = |((function, entry), location): ((String, _), _)| Layer {
+            crate_name: self.crate_of(&function, entry),
             hop: Hop { function, location },
         };
         let names = std::iter::once(function.name().to_owned()).chain(names);
@@ -137,8 +137,12 @@ homes: Homes::new(&program.debug),
     }
 
     fn crate_of(&self, name: &str, entry: Option<Die>) -> Option<String> {
- match entry.and_then(|entry| self.homes.of(entry)) { Some(Home::Crate(name)) => Some(name.to_owned()), Some(Home::Unit(_)) => None, None => crate_in_path(name).map(str::to_owned), }
- }
+        match entry.and_then(|entry| self.homes.of(entry)) {
+            Some(Home::Crate(name)) => Some(name.to_owned()),
+            Some(Home::Unit(_)) => None,
+            None => crate_in_path(name).map(str::to_owned),
+        }
+    }
 
     /// An instruction, with every root that reaches its function.
     pub(super) fn place(&self, id: FunctionId, address: u32) -> Place {
@@ -210,7 +214,8 @@ homes: Homes::new(&program.debug),
 fn worth_showing(layers: Vec<Layer>) -> impl Iterator<Item = Hop> {
     let is_plumbing =
         |layer: &Layer| layer.is_standard() || layer.hop.function.starts_with("hopter::unwind::");
-    let shown =
-        |(index, layer): (usize, Layer)| (index == 0 || !is_plumbing(&layer)).then_some(layer.hop);
+    let shown = move |(index, layer): (usize, Layer)| {
+        (index == 0 || !is_plumbing(&layer)).then_some(layer.hop)
+    };
     layers.into_iter().enumerate().filter_map(shown)
 }

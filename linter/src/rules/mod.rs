@@ -1,8 +1,8 @@
 //! One module for each rule. `docs/rules.md` has a section for each, which `explain` prints.
 
-mod flash_budget;
 mod blocking_in_handler;
 mod deepest_in_drop;
+mod flash_budget;
 mod interrupts_masked;
 mod stack_budget;
 mod stack_unbounded;
