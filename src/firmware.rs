@@ -51,7 +51,7 @@ impl Arguments {
             Some(path) => Config::load(path)?,
             None => Config::discover(&project)?,
         };
-        config.set_link(Link::new(path.clone(), project, None));
+        config.set_link(Link::new(path.clone(), project.clone(), None));
         let bytes = read(&path).with_context(|| format!("cannot read {}", path.display()))?;
         Ok(Firmware {
             path,

@@ -96,7 +96,8 @@ impl Bytes {
         let (mut opcodes, mut next, end) = (Vec::new(), table + skipped, table + 4 * words);
         while next < end && self.at(next ^ 3)[0] != 0xB0 {
             opcodes.push(next ^ 3);
-            next += match self.at(next ^ 3)[0] {
+            let first = self.at(next ^ 3)[0];
+            next += match first {
                 0xB2 if self.at((next + 1) ^ 3)[0] >= 0x80 => 3,
                 0x80..=0x8F | 0xB1..=0xB3 | 0xC8 | 0xC9 => 2,
                 _ => 1,
@@ -163,11 +164,12 @@ const MUTATIONS: [(&str, Mutation); 6] = [
         let &at = Vec::from_iter(pops).into_iter().nth(variant)?;
         let operand = ((at ^ 3) + 1) ^ 3;
         // As many registers as before where that is possible, so that SP still comes out right.
-        match bytes.at(at)[0] {
+        let (first, mask) = (bytes.at(at)[0], bytes.at(operand)[0]);
+        match first {
             0xC9 => bytes.at(operand)[0] += 0x10,
             0xA0.. => bytes.at(at)[0] ^= 1,
-            _ if matches!(bytes.at(operand)[0], 0 | 0xFF) => bytes.at(operand)[0] ^= 1,
-            _ => bytes.at(operand)[0] = bytes.at(operand)[0].rotate_left(1),
+            _ if matches!(mask, 0 | 0xFF) => bytes.at(operand)[0] ^= 1,
+            _ => bytes.at(operand)[0] = mask.rotate_left(1),
         }
         Some(())
     }),

@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use hopter_stack_testkit::{freertos_handlers, image, testdata};
 use serde_json::{Value, json};
+use testkit::{freertos_handlers, image, testdata};
 
 use crate::tool::{
     CXX_BUILDS, FAULTY, Project, SOUND, assert_says, exceptions, logger, on_kernel_twin, text,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use hopter_stack_analyzer::{Image, dump_unwind_index};
-use hopter_stack_testkit::{Twin, all_images, llvm_tool};
+use testkit::{Twin, all_images, llvm_tool};
 
 use crate::tool::{CXX_BUILDS, FAULTY, Project, SOUND, exceptions};
 

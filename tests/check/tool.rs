@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-use hopter_stack_testkit::Twin;
 use serde_json::Value;
 use tempfile::TempDir;
+use testkit::Twin;
 
 pub(crate) struct Outcome {
     pub status: i32,
