@@ -88,6 +88,11 @@ need_qemu() {
     has pgrep || apt_install procps
 }
 
+need_chromium() {
+    [[ -n ${CHROMIUM:-} ]] || has chromium || has chromium-browser || has google-chrome ||
+        apt_install chromium
+}
+
 need_arm_gcc() {
     # GCC answers with the bare name when it has no such library.
     has arm-none-eabi-gcc && [[ -f $(arm-none-eabi-gcc -print-file-name=libsupc++_nano.a) ]] && return
@@ -121,6 +126,7 @@ need_everything() {
     need_qemu
     need_arm_gcc
     need_llvm
+    need_chromium
 }
 
 if [[ ${BASH_SOURCE[0]} == "$0" ]]; then

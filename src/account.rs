@@ -19,11 +19,15 @@ pub(crate) struct Account<'a> {
 impl Firmware {
     /// Accounts for flash and RAM, and prints any warnings.
     pub(crate) fn account(&self) -> Result<Account<'_>> {
+        self.account_with(|memory| memory)
+    }
+
+    fn account_with(&self, mend: fn(Result<Memory>) -> Result<Memory>) -> Result<Account<'_>> {
         let image = self.image()?;
         let footprint = output::with_progress("Accounting", || footprint(&image));
         let account = Account {
             firmware: self,
-            memory: Memory::of(&image, &footprint, &self.config)?,
+            memory: mend(Memory::of(&image, &footprint, &self.config).map_err(Into::into))?,
             footprint,
         };
         output::note(&terminal::flash_warnings(&account.usage()));
@@ -36,7 +40,14 @@ impl Firmware {
             let context = || format!("cannot compare {}", self.path.display());
             return Snapshot::parse(self.bytes()).with_context(context);
         }
-        let account = self.account()?;
+        // An earlier build may have had other regions than the configuration names today.
+        let account = self.account_with(|memory| {
+            Ok(memory.unwrap_or_else(|error| {
+                let mut unknown = Memory::default();
+                unknown.warnings.push(error.to_string());
+                unknown
+            }))
+        })?;
         Ok(Snapshot::new(&account.usage(), &self.analyze(|_| {})?))
     }
 }

@@ -65,6 +65,8 @@ pub(crate) struct Arguments {
 pub(crate) struct Built {
     pub elf: PathBuf,
     pub package_folder: PathBuf,
+    /// Where the build scripts told the linker to search.
+    pub link_folders: Vec<PathBuf>,
     /// The board that the kernel's features select.
     pub board: Option<&'static str>,
 }
@@ -84,13 +86,21 @@ impl Arguments {
             .stdout(Stdio::piped())
             .spawn()
             .context("cannot run cargo; pass an ELF file, or install Rust")?;
-        let mut programs = Vec::new();
+        let (mut programs, mut link_folders) = (Vec::new(), Vec::new());
         for message in Message::parse_stream(BufReader::new(
             cargo.stdout.take().context("cargo has no output")?,
         )) {
             match message.context("cannot read cargo's messages")? {
                 Message::CompilerArtifact(artifact) if is_program(&artifact) => {
                     programs.push(artifact)
+                }
+                Message::BuildScriptExecuted(script) => {
+                    let folders = script.linked_paths.iter().map(|path| path.as_str());
+                    link_folders.extend(
+                        folders.map(|path| {
+                            PathBuf::from(path.strip_prefix("native=").unwrap_or(path))
+                        }),
+                    );
                 }
                 Message::TextLine(line) => output::note(&format!("{line}\n")),
                 _ => {}
@@ -100,11 +110,42 @@ impl Arguments {
             cargo.wait()?.success(),
             "cargo could not build the firmware; mend the error above, or pass an ELF file"
         );
-        choose(&programs, kernel.and_then(|kernel| kernel.board()))
+        choose(
+            &programs,
+            link_folders,
+            kernel.and_then(|kernel| kernel.board()),
+        )
     }
 
     pub(crate) fn target(&self) -> Option<&str> {
         self.target.as_deref()
+    }
+
+    /// The same build on another rung of the kernel. The package's default features are left out.
+    pub(crate) fn on_rung(&self, rung: &str) -> Result<Self> {
+        let usual = self.find_kernel()?;
+        let usual =
+            usual.context("the package does not depend on the kernel, so it has no ladder")?;
+        let mut arguments = Self {
+            no_default_features: true,
+            ..self.clone()
+        };
+        let features = usual.board().into_iter().chain([rung]);
+        arguments
+            .features
+            .extend(features.map(|name| format!("{}/{name}", kernel::PACKAGE)));
+        let mut higher = kernel::RUNGS
+            .into_iter()
+            .skip_while(|&own| own != rung)
+            .skip(1);
+        ensure!(
+            arguments
+                .find_kernel()?
+                .is_some_and(|kernel| !higher.any(|own| kernel.has(own))),
+            "the package holds the kernel above `{rung}`; give its `hopter-kernel` dependency \
+             `default-features = false`, and add `default = [\"hopter-kernel/full\"]` under `[features]`"
+        );
+        Ok(arguments)
     }
 
     /// Our kernel, if the package to build depends on it. If cargo cannot tell, the build says why.
@@ -226,7 +267,11 @@ fn is_program(artifact: &Artifact) -> bool {
             || artifact.target.is_kind(TargetKind::Example))
 }
 
-fn choose(programs: &[Artifact], board: Option<&'static str>) -> Result<Built> {
+fn choose(
+    programs: &[Artifact],
+    link_folders: Vec<PathBuf>,
+    board: Option<&'static str>,
+) -> Result<Built> {
     match programs {
         [
             Artifact {
@@ -237,6 +282,7 @@ fn choose(programs: &[Artifact], board: Option<&'static str>) -> Result<Built> {
         ] => Ok(Built {
             elf: elf.into(),
             package_folder: manifest_path.parent().unwrap_or(manifest_path).into(),
+            link_folders,
             board,
         }),
         [] => bail!("cargo built no program; choose one with `--package`, `--bin` or `--example`"),

@@ -2,7 +2,9 @@
 
 use clap::{Parser, Subcommand, ValueEnum};
 
-use crate::commands::{analyze, build, check, diff, explain, flash, init, measure, new, run, why};
+use crate::commands::{
+    analyze, build, check, diff, explain, flash, init, measure, new, report, run, why,
+};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -30,6 +32,8 @@ pub(crate) enum Command {
     Flash(flash::Arguments),
     /// Show what a change did to flash, RAM and each stack
     Diff(diff::Arguments),
+    /// Write all of it as one HTML page
+    Report(report::Arguments),
     /// Write a configuration for `check`, with budgets that the firmware meets
     Init(init::Arguments),
     /// Explain a rule of `check`

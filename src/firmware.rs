@@ -21,7 +21,7 @@ pub(crate) struct Arguments {
     elf: Option<PathBuf>,
     /// The configuration [default: the nearest hopter-stack.toml, or Cargo.toml's metadata]
     #[arg(long, value_name = "FILE")]
-    config: Option<PathBuf>,
+    pub config: Option<PathBuf>,
     #[command(flatten)]
     cargo: cargo::Arguments,
 }
@@ -36,22 +36,31 @@ pub(crate) struct Firmware {
 }
 
 impl Arguments {
+    /// The same project on another rung of the kernel.
+    pub(crate) fn on_rung(&self, rung: &str) -> Result<Self> {
+        Ok(Self {
+            elf: None,
+            config: self.config.clone(),
+            cargo: self.cargo.on_rung(rung)?,
+        })
+    }
+
     /// Builds the firmware if need be, and reads it.
     pub(crate) fn load(&self) -> Result<Firmware> {
         let working_folder =
             std::env::current_dir().context("the current folder cannot be read")?;
-        let (path, project) = match &self.elf {
-            Some(path) => (path.clone(), working_folder.clone()),
+        let (path, project, link_folders) = match &self.elf {
+            Some(path) => (path.clone(), working_folder.clone(), None),
             None => self
                 .cargo
                 .build()
-                .map(|built| (built.elf, built.package_folder))?,
+                .map(|built| (built.elf, built.package_folder, Some(built.link_folders)))?,
         };
         let mut config = match &self.config {
             Some(path) => Config::load(path)?,
             None => Config::discover(&project)?,
         };
-        config.set_link(Link::new(path.clone(), project.clone(), None));
+        config.set_link(Link::new(path.clone(), project.clone(), link_folders));
         let bytes = read(&path).with_context(|| format!("cannot read {}", path.display()))?;
         Ok(Firmware {
             path,

@@ -8,6 +8,9 @@ use cargo_config2::Config;
 
 pub(crate) const PACKAGE: &str = "hopter-kernel";
 
+/// The features of the ladder. Each includes those before it.
+pub(crate) const RUNGS: [&str; 5] = ["bare", "soft-lock", "seg-stack", "unwind", "full"];
+
 /// The kernel's board features, which are QEMU's names too, and the target of each.
 pub(crate) const BOARDS: [(&str, &str); 4] = [
     ("microbit", "thumbv6m-none-eabi"),
@@ -36,7 +39,7 @@ impl Kernel {
             .find(|board| self.has(board))
     }
 
-    fn has(&self, feature: &str) -> bool {
+    pub(crate) fn has(&self, feature: &str) -> bool {
         self.features.iter().any(|name| name == feature)
     }
 

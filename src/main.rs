@@ -6,6 +6,7 @@ mod cli;
 mod commands;
 mod firmware;
 mod kernel;
+mod ladder;
 mod output;
 mod qemu;
 

@@ -6,6 +6,7 @@ pub mod check;
 pub mod diff;
 pub mod dot;
 pub mod flash;
+pub mod html;
 pub mod json;
 pub mod measure;
 pub mod terminal;

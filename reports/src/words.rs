@@ -1,5 +1,6 @@
 //! The words and sentences that all formats share. Those in JSON are part of its contract.
 
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use hopter_stack_analyzer::{
@@ -152,4 +153,25 @@ pub(crate) fn source_file(recorded: &str, base: &Path) -> String {
     of_dependency()
         .or_else(of_library)
         .map_or_else(|| relative(Path::new(recorded), base), str::to_owned)
+}
+
+/// Shortens names, except where that would make two of them the same.
+pub(crate) struct ShortNames(HashMap<String, usize>);
+
+impl ShortNames {
+    pub(crate) fn new<'a>(names: impl IntoIterator<Item = &'a str>) -> Self {
+        let mut counts = HashMap::new();
+        for name in HashSet::<&str>::from_iter(names) {
+            *counts.entry(shorten(name)).or_default() += 1;
+        }
+        Self(counts)
+    }
+
+    pub(crate) fn of(&self, name: &str) -> String {
+        let short = shorten(name);
+        match self.0.get(&short) {
+            Some(2..) => name.to_owned(),
+            _ => short,
+        }
+    }
 }

@@ -84,12 +84,17 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::from(u8::from(!verdict.passes())))
 }
 
+/// Where the baseline is, unless an argument says otherwise.
+pub(super) fn usual_baseline(firmware: &Firmware) -> PathBuf {
+    let folder = firmware.config.path().and_then(Path::parent);
+    folder
+        .unwrap_or(&firmware.project)
+        .join(Baseline::FILE_NAME)
+}
+
 impl Arguments {
     fn baseline(&self, firmware: &Firmware, verdict: &Verdict) -> anyhow::Result<Option<Baseline>> {
-        let folder = firmware.config.path().and_then(Path::parent);
-        let usual = folder
-            .unwrap_or(&firmware.project)
-            .join(Baseline::FILE_NAME);
+        let usual = usual_baseline(firmware);
         let path = self.baseline.as_ref().unwrap_or(&usual);
         if self.update_baseline {
             let baseline = Baseline::of(verdict);

@@ -8,7 +8,7 @@ use hopter_stack_analyzer::Pattern;
 use hopter_stack_reports::{flash, terminal};
 
 use crate::cli::Format;
-use crate::{firmware, output};
+use crate::{firmware, ladder, output};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -30,6 +30,9 @@ pub(crate) struct Arguments {
     /// Show what keeps this symbol in the image; `*` stands for any text
     #[arg(long, value_name = "SYMBOL", conflicts_with_all = ["by", "ram"])]
     why: Option<String>,
+    /// Build the application on each rung of the kernel's feature ladder, and compare the builds
+    #[arg(long, conflicts_with_all = ["elf", "by", "ram", "top", "why", "memory"])]
+    ladder: bool,
     /// The linker script with the memory regions [default: the memory.x that was linked]
     #[arg(long, value_name = "FILE")]
     memory: Option<PathBuf>,
@@ -54,6 +57,14 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         arguments.why.is_none() || arguments.format == Format::Text,
         "`--why` prints text; in JSON, each of `symbols` has its `kept_by`"
     );
+    if arguments.ladder {
+        let ladder = ladder::climb(&arguments.firmware)?;
+        output::print(&match arguments.format {
+            Format::Text => terminal::ladder(&ladder),
+            Format::Json => ladder.json(),
+        })?;
+        return Ok(ExitCode::SUCCESS);
+    }
     let mut firmware = arguments.firmware.load()?;
     if let Some(script) = &arguments.memory {
         firmware.config.set_memory_script(script.clone());

@@ -48,6 +48,27 @@ pub fn freertos_handlers() -> Image {
     Image::new(Recipe::C(program, gcc(V7M, '2')))
 }
 
+/// Firmware for the tests of `flash`: `causes`, from either assembler, or `names`.
+pub fn flash_image(name: &str) -> Image {
+    let causes = c::Program {
+        runtime: Runtime::None,
+        ..program("causes", "flash/causes.S")
+    };
+    Image::new(match name {
+        "causes-gcc" => Recipe::C(causes, gcc(V7M, '0')),
+        "causes-clang" => Recipe::C(causes, clang(V7EM_FPU, '0')),
+        "names" => Recipe::C(program("names", "flash/names.c"), gcc(V7M, '1')),
+        _ => panic!("there is no image `{name}` for flash"),
+    })
+}
+
+/// The ELF file of a package that has one source file and depends on the harness alone.
+pub fn rust_elf(package: &str, source: &str, variant: &str) -> std::path::PathBuf {
+    let variant = RUST_VARIANTS.iter().find(|own| own.name == variant);
+    let variant = variant.expect("the variant is in the catalog");
+    crate::or_panic(package, variant.elf_from_source(package, source))
+}
+
 /// A random program, built in one of the ways that the other Rust images are.
 pub fn generated_image(seed: u64) -> Image {
     let variant = &RUST_VARIANTS[(seed % RUST_VARIANTS.len() as u64) as usize];

@@ -12,6 +12,7 @@
 //! println!("{} used {used} bytes", image.elf().display());
 //! ```
 
+mod browser;
 mod build;
 mod cache;
 mod catalog;
@@ -24,7 +25,10 @@ mod target;
 mod tools;
 mod twins;
 
-pub use catalog::{all_images, freertos_handlers, generated_image, image, unprobed_image};
+pub use browser::Browser;
+pub use catalog::{
+    all_images, flash_image, freertos_handlers, generated_image, image, rust_elf, unprobed_image,
+};
 pub use expectations::{Expectation, Status, Subject};
 pub use image::Image;
 pub use qemu::Measurements;

@@ -46,6 +46,8 @@ pub struct CallEdge {
     pub is_in_drop: bool,
     /// Whether the target comes from a register or from memory.
     pub is_indirect: bool,
+    /// Whether the deepest path from the caller takes it.
+    pub is_deepest: bool,
 }
 
 pub(super) fn export(
@@ -70,13 +72,14 @@ pub(super) fn export(
         let in_drop = sites_in_drops
             .entry(node.function)
             .or_insert_with(|| program.sites_within(node.function, is_drop));
+        let is_deepest = |callee| paths.deepest_callee(id) == Some(callee);
         let mut edges = node.edges.clone();
         edges.sort_by_key(|edge| {
             let through = paths
                 .bytes(edge.callee)
                 .saturating_add_signed(edge.depth.into());
             (
-                std::cmp::Reverse((through, in_drop[edge.site])),
+                std::cmp::Reverse((is_deepest(edge.callee), through, in_drop[edge.site])),
                 edge.callee,
             )
         });
@@ -85,6 +88,7 @@ pub(super) fn export(
         let calls = edges.iter().map(|edge| CallEdge {
             callee: number(&mut met, edge.callee),
             held: edge.depth.max(0).cast_unsigned(),
+            is_deepest: is_deepest(edge.callee),
             is_in_drop: in_drop[edge.site],
             is_indirect: program.flow(node.function).sites[edge.site].is_indirect,
         });

@@ -65,6 +65,11 @@ impl<'a> Paths<'a> {
         self.deepest[node].bytes
     }
 
+    /// The callee that the deepest path goes on to.
+    pub(super) fn deepest_callee(&self, node: NodeId) -> Option<NodeId> {
+        Some(self.graph.nodes[node].edges[self.deepest[node].edge?].callee)
+    }
+
     pub(super) fn bytes_outside_drops(&self, node: NodeId) -> u64 {
         if self.program.functions[self.graph.nodes[node].function].any_name(is_drop) {
             0

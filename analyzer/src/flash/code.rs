@@ -1,6 +1,7 @@
 //! The items that are functions, with a cause and an origin for each instruction.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::cold::{Callee, Paths};
 use super::item::{Item, Kind, Reference, Run};
@@ -64,7 +65,7 @@ impl Reader<'_> {
             file: None,
         };
         let mut origins = vec![own; listing.0.len()];
-        self.follow_sources(function, &mut listing, &mut origins);
+        let authors = self.follow_sources(function, &mut listing, &mut origins);
 
         let (mut callees, mut references) = (vec![None; listing.0.len()], Vec::new());
         for site in &program.flow(id).sites {
@@ -100,7 +101,7 @@ impl Reader<'_> {
                 Kind::Named
             },
             symbol: (!is_outlined).then(|| name.into()),
-            runs: runs(&listing, origins),
+            runs: runs(&listing, origins, authors),
             references,
         }
     }
@@ -120,16 +121,34 @@ impl Reader<'_> {
     }
 
     /// A line has the crate of the innermost function that it was inlined from, and the cause of
-    /// the outermost one that has any.
-    fn follow_sources(&self, function: &Function, listing: &mut Listing, origins: &mut [Origin]) {
+    /// the outermost one that has any. Returns each line's [`Run::author`].
+    fn follow_sources(
+        &self,
+        function: &Function,
+        listing: &mut Listing,
+        origins: &mut [Origin],
+    ) -> Vec<Option<Origin>> {
         let debug = &self.program.debug;
+        let mut authors = vec![None; origins.len()];
         for inlined in debug.inlined(function.address()).iter() {
             let (cause, crate_name) = self.origins.of_inlined(inlined.origin);
+            let caller_file = is_standard(&crate_name)
+                .then(|| debug.call_location(inlined))
+                .flatten()
+                .map(|call| self.origins.intern(&call.file));
             for range in &inlined.ranges {
                 for index in listing.within(range) {
                     let line = &mut listing.0[index];
                     if line.cause == Cause::Code || cause.is_instrumentation() {
                         line.cause = cause;
+                    }
+                    if !is_standard(&crate_name) {
+                        authors[index] = None;
+                    } else if !is_standard(&origins[index].crate_name) {
+                        authors[index] = Some(Origin {
+                            crate_name: origins[index].crate_name.clone(),
+                            file: caller_file.clone(),
+                        });
                     }
                     if crate_name.is_some() {
                         origins[index].crate_name.clone_from(&crate_name);
@@ -141,7 +160,12 @@ impl Reader<'_> {
             let location = debug.location(function.address(), line.range.start);
             origin.file = location.map(|location| self.origins.intern(&location.file));
         }
+        authors
     }
+}
+
+fn is_standard(crate_name: &Option<Arc<str>>) -> bool {
+    matches!(crate_name.as_deref(), Some("core" | "alloc"))
 }
 
 /// A literal counts for the instruction that loads it, and a trap for the call that it follows.
@@ -163,17 +187,20 @@ fn charge_literals(listing: &mut Listing, origins: &mut [Origin]) {
     }
 }
 
-fn runs(listing: &Listing, origins: Vec<Origin>) -> Vec<Run> {
+fn runs(listing: &Listing, origins: Vec<Origin>, authors: Vec<Option<Origin>>) -> Vec<Run> {
     let mut runs = Vec::<Run>::new();
-    for (line, origin) in listing.0.iter().zip(origins) {
+    for ((line, origin), author) in listing.0.iter().zip(origins).zip(authors) {
         match runs.last_mut() {
-            Some(last) if last.cause == line.cause && last.origin == origin => {
+            Some(last)
+                if last.cause == line.cause && last.origin == origin && last.author == author =>
+            {
                 last.range.end = line.range.end;
             }
             _ => runs.push(Run {
                 range: line.range.clone(),
                 cause: line.cause,
                 origin,
+                author,
             }),
         }
     }

@@ -166,8 +166,10 @@ fn adopt(items: &mut [Item], edge: &Edge) {
     for run in &mut item.runs {
         if item.kind == Kind::Outlined {
             run.origin = using.origin.clone();
+            run.author.clone_from(&using.author);
         }
-        run.origin.complete(&using.origin);
+        run.origin
+            .complete(using.author.as_ref().unwrap_or(&using.origin));
         run.cause = match (run.cause, using.cause) {
             (Cause::Code, cause) if cause != Cause::VectorTable => cause,
             (Cause::Constants, Cause::Formatting | Cause::Builtins | Cause::Panics)

@@ -35,6 +35,8 @@ pub(super) struct Run {
     pub range: Range<u32>,
     pub cause: Cause,
     pub origin: Origin,
+    /// For inlined code of the standard library, the code that called it. It owns the constants.
+    pub author: Option<Origin>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -53,6 +55,7 @@ impl Item {
                 range: range.clone(),
                 cause,
                 origin: Origin::default(),
+                author: None,
             }],
             range,
             kind,

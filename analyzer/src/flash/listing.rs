@@ -87,6 +87,9 @@ impl Listing {
                 _ => line.literal().and_then(|literal| image.word(literal)),
             };
             found.extend(address.map(|address| (index, address)));
+            // Assembly often has its literal pool behind the end of the function.
+            let pool = line.literal().filter(|&at| self.find(at).is_none());
+            found.extend(pool.map(|address| (index, address)));
         }
         found
     }

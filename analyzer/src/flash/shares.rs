@@ -9,6 +9,7 @@ use crate::image::{Image, Section};
 
 const PADDING: &str = "(padding)";
 const UNKNOWN: &str = "(unknown)";
+const UNDESCRIBED: &str = "(no debug information)";
 
 /// The shares of flash, those of RAM, and where they lie.
 pub(super) fn split(image: &Image<'_>, items: &[Item]) -> (Vec<Share>, Vec<Share>, Vec<Extent>) {
@@ -50,8 +51,17 @@ fn memory(
 
         let name = Arc::<str>::from(section.name);
         let position = |at| items.partition_point(|item| item.range.start < at);
+        let items = &items[position(section.range.start)..position(section.range.end)];
+        // A linker script sets room aside in this way, for a stack or a heap.
+        if section.bytes.is_empty()
+            && section.name != ".bss"
+            && items.iter().all(|item| item.kind != Kind::Named)
+        {
+            shares.push(reserved(&name, bytes));
+            continue;
+        }
         let mut next = section.range.start;
-        for item in &items[position(section.range.start)..position(section.range.end)] {
+        for item in items {
             // Overlaid sections share their addresses, so the items may be another section's.
             for run in &item.runs {
                 if run.range.start == next && run.range.end <= section.range.end {
@@ -73,10 +83,14 @@ fn share(section: &Arc<str>, item: &Item, run: &Run, is_flash: bool) -> Share {
         (_, Some(symbol)) => symbol.clone(),
         (_, None) if run.cause.is_instrumentation() => UNKNOWN.into(),
         (_, None) if is_flash => return filler(section.clone(), Cause::Unknown, bytes),
-        // A linker script sets room aside in this way, for a stack or a heap.
         (_, None) => return reserved(section, bytes),
     };
-    let or_unknown = |text: &Option<Arc<str>>| text.clone().unwrap_or_else(|| UNKNOWN.into());
+    let missing = if item.symbol.is_some() {
+        UNDESCRIBED
+    } else {
+        UNKNOWN
+    };
+    let or_unknown = |text: &Option<Arc<str>>| text.clone().unwrap_or_else(|| missing.into());
     Share {
         section: section.clone(),
         symbol,

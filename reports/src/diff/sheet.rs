@@ -6,6 +6,7 @@ use serde::Serialize;
 use super::snapshot::Stack;
 use super::{Change, Diff, StackChange, Total};
 use crate::flash::percent;
+use crate::words::ShortNames;
 
 #[derive(Serialize)]
 pub(crate) struct Sheet {
@@ -60,26 +61,10 @@ impl Diff {
         let mut tables = vec![
             table("memory", false, totals.collect()),
             table("stack", false, self.stacks.iter().map(stack_row).collect()),
-            table(
-                "flash by symbol",
-                false,
-                rows(&self.by_symbol, most, shorten),
-            ),
-            table(
-                "flash by cause",
-                true,
-                rows(&self.by_cause, most, str::to_owned),
-            ),
-            table(
-                "flash by crate",
-                true,
-                rows(&self.by_crate, most, str::to_owned),
-            ),
-            table(
-                "RAM by symbol",
-                true,
-                rows(&self.ram_by_symbol, most, shorten),
-            ),
+            table("flash by symbol", false, rows(&self.by_symbol, most, true)),
+            table("flash by cause", true, rows(&self.by_cause, most, false)),
+            table("flash by crate", true, rows(&self.by_crate, most, false)),
+            table("RAM by symbol", true, rows(&self.ram_by_symbol, most, true)),
         ];
         tables.retain(|table| !table.rows.is_empty());
         Sheet {
@@ -200,7 +185,15 @@ fn stack_row(change: &StackChange) -> Row {
     )
 }
 
-fn rows(changes: &[Change], most: usize, name: fn(&str) -> String) -> Vec<Row> {
+fn rows(changes: &[Change], most: usize, are_symbols: bool) -> Vec<Row> {
+    let short = ShortNames::new(changes.iter().map(|own| own.name.as_str()));
+    let name = |name: &str| {
+        if are_symbols {
+            short.of(name)
+        } else {
+            name.to_owned()
+        }
+    };
     let count = changes.len();
     let (first, rest) = changes.split_at(if count > most.saturating_add(1) {
         most

@@ -1,8 +1,11 @@
 //! Where the flash goes, and what safety costs.
 
 mod json;
+mod ladder;
 
 pub use json::json;
+pub use ladder::Ladder;
+pub(crate) use ladder::Rung;
 
 use std::collections::BTreeMap;
 use std::path::Path;

@@ -173,13 +173,14 @@ fn view_table(page: &mut Page, usage: &Usage<'_>, shares: &[Share], view: View, 
             (FAINT, note.to_owned()),
         ]);
     };
+    let short = words::ShortNames::new(rows.iter().map(|(name, _)| name.as_str()));
     for (name, bytes) in rows {
         let mut causes = Cause::ALL.iter().filter(|_| view == View::Cause);
         let note = causes
             .find(|cause| cause.name() == name)
             .map(|&cause| meaning(cause));
         let name = if view == View::Symbol {
-            shorten(&name)
+            short.of(&name)
         } else {
             name
         };

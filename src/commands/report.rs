@@ -1,0 +1,68 @@
+//! `report`: all of it, as one HTML page.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::ensure;
+use hopter_stack_linter::Baseline;
+use hopter_stack_reports::diff::{Diff, Snapshot};
+use hopter_stack_reports::html;
+
+use super::check;
+use crate::{firmware, output};
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// The file to write, or `-` for standard output
+    #[arg(short, long, value_name = "FILE", default_value = "hopter-stack.html")]
+    output: PathBuf,
+    /// Show the changes since this build: an ELF file, or the saved JSON of `flash` or `analyze`
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// The linker script with the memory regions [default: the memory.x that was linked]
+    #[arg(long, value_name = "FILE")]
+    memory: Option<PathBuf>,
+    #[command(flatten)]
+    firmware: firmware::Arguments,
+}
+
+pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
+    let mut firmware = arguments.firmware.load()?;
+    if let Some(script) = &arguments.memory {
+        firmware.config.set_memory_script(script.clone());
+    }
+    let existing = arguments.output.canonicalize().ok();
+    for input in arguments.baseline.iter().chain([&firmware.path]) {
+        ensure!(
+            existing.is_none() || existing != input.canonicalize().ok(),
+            "the report would replace {}; give `-o` another name",
+            input.display()
+        );
+    }
+    let open = |path| firmware::open(path, arguments.firmware.config.as_deref())?.snapshot();
+    let baseline = arguments.baseline.as_deref().map(open).transpose()?;
+
+    let analysis =
+        firmware.analyze(|options| (options.call_graph, options.safety) = (true, true))?;
+    let mut verdict = hopter_stack_linter::check(&firmware.image()?, &analysis, &firmware.config);
+    let known_findings = check::usual_baseline(&firmware);
+    if known_findings.exists() {
+        Baseline::load(&known_findings)?.excuse(&mut verdict);
+    }
+    let account = firmware.account()?;
+    let usage = account.usage();
+    let diff = baseline.map(|old| Diff::new(&old, &Snapshot::new(&usage, &analysis)));
+    let page = html::report(
+        &firmware.subject(&analysis),
+        &usage,
+        &verdict,
+        diff.as_ref(),
+    );
+    if arguments.output.as_os_str() == "-" {
+        output::print(&page)?;
+    } else {
+        output::replace(&arguments.output, &page)?;
+        output::note(&format!("Wrote {}\n", arguments.output.display()));
+    }
+    Ok(ExitCode::SUCCESS)
+}
