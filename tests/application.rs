@@ -151,3 +151,23 @@ fn new_refuses_bad_input_and_leaves_nothing_behind() {
     }
     assert_eq!(fs::read_dir(root.path()).unwrap().count(), 1);
 }
+
+#[test]
+fn the_kernels_applications_pass_check() {
+    let kernel = Path::new(env!("CARGO_MANIFEST_DIR")).join("kernel");
+    for name in ["blinky", "serial-server", "gateway", "flight-control"] {
+        let output = Command::new(env!("CARGO_BIN_EXE_cargo-hopter-stack"))
+            .current_dir(kernel.join("apps").join(name))
+            .args(["check", "--release", "--locked"])
+            // The kernel's own tests build the same things there.
+            .env("CARGO_TARGET_DIR", kernel.join("target/firmware"))
+            .output()
+            .unwrap();
+        let printed = [output.stdout, output.stderr].concat();
+        assert!(
+            output.status.success(),
+            "{name}: {}",
+            String::from_utf8_lossy(&printed)
+        );
+    }
+}
