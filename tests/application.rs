@@ -1,11 +1,12 @@
 //! `new`, `build` and `run`, as a newcomer uses them.
 
 use std::fs;
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
+use std::time::Duration;
 
 struct Outcome {
-    status: i32,
     stdout: String,
     stderr: String,
 }
@@ -15,9 +16,9 @@ fn target_dir() -> PathBuf {
     Path::new(env!("CARGO_TARGET_TMPDIR")).join("application")
 }
 
-fn tool(folder: &Path, arguments: &[&str]) -> Outcome {
-    let output = Command::new(env!("CARGO_BIN_EXE_cargo-hopter-stack"))
-        .current_dir(folder)
+fn tool(folder: &Path, arguments: &[&str]) -> Command {
+    let mut tool = Command::new(env!("CARGO_BIN_EXE_cargo-hopter-stack"));
+    tool.current_dir(folder)
         .args(arguments)
         .env("CARGO_TARGET_DIR", target_dir())
         // Plain cargo would take these in place of the kernel's flags.
@@ -25,20 +26,17 @@ fn tool(folder: &Path, arguments: &[&str]) -> Outcome {
             "RUSTFLAGS",
             "--cfg=from_the_user --check-cfg=cfg(from_the_user)",
         )
-        .env_remove("CARGO_ENCODED_RUSTFLAGS")
-        .output()
-        .unwrap();
-    Outcome {
-        status: output.status.code().unwrap(),
-        stdout: String::from_utf8(output.stdout).unwrap(),
-        stderr: String::from_utf8(output.stderr).unwrap(),
-    }
+        .env_remove("CARGO_ENCODED_RUSTFLAGS");
+    tool
 }
 
 #[track_caller]
 fn ends_with(status: i32, folder: &Path, arguments: &[&str]) -> Outcome {
-    let outcome = tool(folder, arguments);
-    assert_eq!(outcome.status, status, "{}", outcome.stderr);
+    let output = tool(folder, arguments).output().unwrap();
+    let [stdout, stderr] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    let outcome = Outcome { stdout, stderr };
+    assert_eq!(output.status.code(), Some(status), "{}", outcome.stderr);
     outcome
 }
 
@@ -97,6 +95,19 @@ fn a_new_application_builds_runs_and_recovers() {
         format!("--chip NAME {}\n", elf.display())
     );
     assert_eq!(ends_with(1, project, &["run", "--qemu"]).stdout, OUTPUT);
+
+    // A reader that falls behind loses nothing.
+    edit(&source, "[2, 0, 5]", "1..=10_000");
+    edit(&source, "sleep_ms(100)", "sleep_ms(1)");
+    let mut slow = tool(project, &["run", "--qemu"])
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut lines = BufReader::new(slow.stdout.take().unwrap()).lines();
+    lines.next();
+    std::thread::sleep(Duration::from_secs(2));
+    assert_eq!(lines.count(), 10_000);
+    slow.wait().unwrap();
 
     edit(
         &source,

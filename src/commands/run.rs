@@ -2,12 +2,11 @@
 
 use std::path::Path;
 use std::process::{Command, ExitCode, ExitStatus};
-use std::time::Duration;
 
 use anyhow::{Context, Result};
 use cargo_config2::{Config, PathAndArgs};
 
-use crate::qemu::{BOARDS, Emulator};
+use crate::qemu::{self, BOARDS};
 use crate::{cargo, kernel, output};
 
 #[derive(clap::Args)]
@@ -27,7 +26,11 @@ pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
             .arg(&built.elf)
             .status()
             .with_context(|| format!("cannot start the runner `{}`", runner.path.display()))?,
-        None => emulate(&built.elf, built.board)?,
+        None => match emulate(&built.elf, built.board)? {
+            Some(status) => status,
+            // A reader that has seen enough, such as `head`, is no error.
+            None => return Ok(ExitCode::SUCCESS),
+        },
     };
     let code = status
         .code()
@@ -44,7 +47,7 @@ fn runner(target: Option<&str>, board: Option<&str>) -> Result<Option<PathAndArg
     }
 }
 
-fn emulate(elf: &Path, board: Option<&str>) -> Result<ExitStatus> {
+fn emulate(elf: &Path, board: Option<&str>) -> Result<Option<ExitStatus>> {
     let board = BOARDS.iter().find(|known| Some(known.name) == board).context(
         "nothing can run this firmware; select a board with a feature of hopter-kernel, or name a `runner` in .cargo/config.toml",
     )?;
@@ -52,11 +55,5 @@ fn emulate(elf: &Path, board: Option<&str>) -> Result<ExitStatus> {
         "Running on QEMU's {}; Ctrl-C stops it\n",
         board.name
     ));
-    let emulator = Emulator::start(&mut board.command(elf))?;
-    loop {
-        match emulator.exit_status()? {
-            Some(status) => return Ok(status),
-            None => std::thread::sleep(Duration::from_millis(10)),
-        }
-    }
+    qemu::relay(&mut board.command(elf))
 }

@@ -6,8 +6,9 @@ mod emulator;
 mod gdb;
 mod high_water;
 mod memory;
+mod relay;
 
 pub(crate) use board::{BOARDS, Board};
-pub(crate) use emulator::Emulator;
 pub(crate) use high_water::high_water;
 pub(crate) use memory::Memory;
+pub(crate) use relay::relay;
