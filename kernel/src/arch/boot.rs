@@ -21,6 +21,12 @@ unsafe extern "C" {
     static mut _ram_end: u8;
 }
 
+// An output section without input is read-only, and `size` would count this one as flash.
+core::arch::global_asm!(
+    ".pushsection .interrupt_stack, \"aw\", %nobits",
+    ".popsection"
+);
+
 /// Starts the kernel, with `main` as its first task.
 ///
 /// # Safety
