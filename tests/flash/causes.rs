@@ -92,6 +92,16 @@ fn inlined_code_and_anonymous_constants_count_for_their_crates() {
 }
 
 #[test]
+fn strings_that_only_gnu_ld_keeps_count_for_no_function() {
+    let unused = |variant: &str| {
+        let project = Project::with(testkit::image(&format!("rust-collections-{variant}")).elf());
+        bytes(&project.json("flash app.elf")["by_symbol"]["(unused strings)"])
+    };
+    assert!(unused("v6m-os-gnuld") > 1000);
+    assert_eq!(unused("v7m-oz-lto"), 0);
+}
+
+#[test]
 fn the_text_has_the_headline_and_the_tables_that_were_asked_for() {
     let project = Project::with_causes();
     let cost = &project.json("flash app.elf")["instrumentation"];

@@ -46,6 +46,11 @@ fn every_spelling_of_a_script_gives_the_same_capacity() {
         project.write("memory.x", &text);
         assert_eq!(capacity(&project, "app.elf"), Some(240 << 10), "{text}");
     }
+    project.write(
+        "memory.x",
+        [b"/* \xa9 in Latin-1 */", script("240K").as_bytes()].concat(),
+    );
+    assert_eq!(capacity(&project, "app.elf"), Some(240 << 10));
 }
 
 #[test]

@@ -41,7 +41,7 @@ pub(super) fn complete<'a>(
     };
     let declared = code.into_iter().chain(tables);
     declared.for_each(|item| cutter.declare(item));
-    cutter.declare_vector_table(origins);
+    cutter.declare_vector_table();
     cutter.declare_objects(origins);
 
     let sections = &program.image.sections;
@@ -88,14 +88,9 @@ impl Cutter<'_> {
         self.declare(item);
     }
 
-    fn declare_vector_table(&mut self, origins: &Origins<'_>) {
+    fn declare_vector_table(&mut self) {
         let range = self.program.vectors.range.clone();
-        let mut table = Item::uniform(range, Kind::Named, Cause::VectorTable);
-        let name = origins.intern("(vector table)");
-        table.runs[0].origin.crate_name = Some(name.clone());
-        table.runs[0].origin.file = Some(name.clone());
-        table.symbol = Some(name);
-        self.declare_data(table);
+        self.declare_data(Item::apart(range, "(vector table)", Cause::VectorTable));
     }
 
     fn declare_objects(&mut self, origins: &Origins<'_>) {
@@ -155,7 +150,15 @@ impl Cutter<'_> {
         let end = range.end.min(range.start + stored);
         let first = range.start.checked_next_multiple_of(4).unwrap_or(end);
         let sites = (first..end.saturating_sub(3)).step_by(4);
+        // Where flash starts at 0, the last letters of a string can pass for an address.
+        let is_text = |site: u32| {
+            let around = image.bytes_at(site.wrapping_sub(4)).first_chunk::<8>();
+            let is_letter = |byte: &u8| matches!(byte, 32..127);
+            around.is_some_and(|around| around[..6].iter().all(is_letter))
+                && !self.pointed_to.contains(&site)
+        };
         sites
+            .filter(|&site| !is_text(site))
             .filter_map(|site| Some(Reference::pointer(site, image.word(site)?)))
             .filter(|own| own.target != 0 && image.section_at(own.target).is_some())
             .collect()
@@ -164,7 +167,11 @@ impl Cutter<'_> {
     fn cut(&self, section: &Section<'_>, gap: Range<u32>, items: &mut Vec<Item>) {
         let inner = self.pointed_to.range(gap.start + 1..gap.end).copied();
         let mut start = gap.start;
-        for end in inner.chain([gap.end]) {
+        for next in inner.chain([gap.end]) {
+            let end = self.unused_strings(start..next).unwrap_or(next);
+            if end < next {
+                items.push(Item::apart(end..next, "(unused strings)", Cause::Constants));
+            }
             let bytes = self.program.image.bytes_at(start);
             let bytes = bytes.get(..(end - start) as usize).unwrap_or_default();
             let is_used = self.pointed_to.contains(&start);
@@ -188,8 +195,22 @@ impl Cutter<'_> {
                 let range = end - filler..end;
                 items.push(Item::uniform(range, Kind::Padding, Cause::Padding));
             }
-            start = end;
+            start = next;
         }
+    }
+
+    /// GNU ld keeps all of a crate's strings if one is used. This finds where the others start: at
+    /// the name of a source file that nothing points to.
+    fn unused_strings(&self, range: Range<u32>) -> Option<u32> {
+        let bytes = self
+            .program
+            .image
+            .bytes_at(range.start)
+            .get(..range.len())?;
+        let first_end = memchr::memchr(0, bytes)?;
+        let name_end = first_end + memchr::memmem::find(&bytes[first_end..], b".rs\0")?;
+        let name = 1 + memchr::memrchr(0, &bytes[..name_end])?;
+        self.has_rust.then_some(range.start + name as u32)
     }
 
     /// How many zeros only align what follows a string. They change whenever the string moves.

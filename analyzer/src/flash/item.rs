@@ -64,6 +64,17 @@ impl Item {
         }
     }
 
+    /// An item that belongs to no symbol, crate or file, and has this name in every view.
+    pub(super) fn apart(range: Range<u32>, name: &str, cause: Cause) -> Self {
+        let mut item = Self::uniform(range, Kind::Named, cause);
+        item.symbol = Some(name.into());
+        item.runs[0].origin = Origin {
+            crate_name: item.symbol.clone(),
+            file: item.symbol.clone(),
+        };
+        item
+    }
+
     pub(super) fn run_at(&self, address: u32) -> &Run {
         let after = self.runs.partition_point(|run| run.range.start <= address);
         &self.runs[after.saturating_sub(1)]

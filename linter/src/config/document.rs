@@ -20,6 +20,10 @@ pub(super) struct Document<'a> {
 
 impl<'a> Document<'a> {
     pub(super) fn read(path: &'a Path) -> Result<Self, ConfigError> {
+        Self::read_with(path, decode_text)
+    }
+
+    fn read_with(path: &'a Path, decode: fn(&[u8]) -> Option<String>) -> Result<Self, ConfigError> {
         let error = |message: String| ConfigError {
             path: path.to_owned(),
             line: None,
@@ -30,7 +34,7 @@ impl<'a> Document<'a> {
         if read.map_err(|cause| error(format!("cannot be read: {cause}")))? as u64 > LARGEST {
             return Err(error(format!("it may have {} MiB at most", LARGEST >> 20)));
         }
-        let text = decode_text(&bytes)
+        let text = decode(&bytes)
             .ok_or_else(|| error("it is not UTF-8 text; save it as UTF-8".to_owned()))?;
         Ok(Self { path, text })
     }
@@ -118,6 +122,13 @@ impl<'a> Document<'a> {
 /// The text of any other file that people edit by hand.
 pub(crate) fn read_text(path: &Path) -> Result<String, ConfigError> {
     Ok(Document::read(path)?.text)
+}
+
+/// A linker takes any encoding, and vendors' comments are often in a Windows code page.
+pub(crate) fn read_script(path: &Path) -> Result<String, ConfigError> {
+    let lossy =
+        |bytes: &[u8]| decode_text(bytes).or_else(|| Some(String::from_utf8_lossy(bytes).into()));
+    Ok(Document::read_with(path, lossy)?.text)
 }
 
 /// Text as editors and shells save it: UTF-8, or UTF-16 with a byte order mark.

@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use hopter_stack_analyzer::Annotation;
 
 pub use document::decode_text;
-pub(crate) use document::read_text;
+pub(crate) use document::{read_script, read_text};
 pub(crate) use flash::{FlashBudget, Spending};
 pub(crate) use policy::{Allowance, Budget};
 pub use remedy::remedy;

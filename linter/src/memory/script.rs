@@ -7,7 +7,7 @@ use super::Region;
 use super::expression::Value;
 use super::tokens::{Failure, Tokens};
 use crate::ConfigError;
-use crate::config::read_text;
+use crate::config::read_script;
 
 /// The linkers nest no deeper either.
 const MOST_INCLUDES: usize = 10;
@@ -45,7 +45,7 @@ pub(super) fn regions(
 impl Script<'_> {
     fn file(&mut self, path: &Path, mut in_memory: bool) -> Result<(), ConfigError> {
         let error = |(line, message): Failure| ConfigError::new(path, Some(line), message);
-        let mut tokens = Tokens::new(&read_text(path)?).map_err(error)?;
+        let mut tokens = Tokens::new(&read_script(path)?).map_err(error)?;
         self.files.push(path.to_owned());
         while tokens.peek().is_some() {
             let word = tokens.take().map_err(error)?;

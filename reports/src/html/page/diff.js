@@ -8,6 +8,6 @@ function changes({ headline, tables }) {
     own.new,
     element(`strong.change.${tones[own.tone]}`, {}, own.change),
   ];
-  const part = (own) => element("div", {}, table([own.title, ">Old", ">New", ">Change"], own.rows.map(row)));
+  const part = (own) => foldedTable("div", [own.title, ">Old", ">New", ">Change"], own.rows.map(row), 6);
   return [element("p", {}, `${headline}.`), element("div.changes", {}, tables.map(part))];
 }

@@ -38,6 +38,18 @@ function table(headings, rows) {
   );
 }
 
+// A table that shows its first rows, and the rest on request.
+function foldedTable(selector, headings, rows, most) {
+  const holder = element(selector);
+  const show = (count) =>
+    fill(holder, [
+      table(headings, rows.slice(0, count)),
+      rows.length > count && button(".link.more", () => show(rows.length), `Show all ${rows.length}`),
+    ]);
+  show(rows.length > most + 1 ? most : rows.length);
+  return holder;
+}
+
 // Buttons of which one is pressed.
 function choice(label, options, onchoose) {
   const choose = (index) => {

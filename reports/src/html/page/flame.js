@@ -11,7 +11,7 @@ function flameFrame(data, node, parent, above, isInDrop) {
   const isRecursive = isOnPath(parent);
   return {
     node, parent, above, index, name, fullName, frame, deepest, isRecursive,
-    startsDrop: isDrop || isInDrop,
+    startsDrop: (isDrop || isInDrop) && !parent?.isInDrop,
     isInDrop: isDrop || isInDrop || Boolean(parent?.isInDrop),
     calls: isRecursive ? [] : calls,
   };
@@ -128,7 +128,8 @@ function flameGraph(data, onfunction) {
   }
 
   if (roots.length === 0) return { select() {}, content: element("p.faint", {}, "The image has no root.") };
-  select(roots[0]);
+  const isTrouble = isOver(roots[0]) || roots[0].status === "unbounded";
+  select(isTrouble ? roots[0] : roots.reduce((a, b) => (b.total >= a.total ? b : a)));
   onWidth(graph, draw);
   const key = (selector, text) => element("span", {}, element(`i${selector}`), text);
   const legend = element("div.legend", {}, key(".deepest", "deepest path"), key(".drop", "▼ in a drop"), key("", "other calls"));

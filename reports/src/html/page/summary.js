@@ -49,7 +49,8 @@ function coverageCard({ coverage }) {
   return card(title, `${number(coverage.covered)} of ${number(all)}`, bar, "calls that a panic can pass");
 }
 
-function stackRow(stack, onselect) {
+// A stack without a limit has a bar without a track, on the scale of the largest.
+function stackRow(stack, largest, onselect) {
   const isKnown = stack.status !== "unbounded" || isOver(stack);
   const hasRoom = stack.limit != null && isKnown;
   const tone = isKnown ? toneOf(stack.total, stack.limit) : "unknown";
@@ -63,7 +64,7 @@ function stackRow(stack, onselect) {
     need(stack),
     stack.limit == null ? element("span.faint", {}, "–") : number(stack.limit),
     hasRoom ? number(stack.limit - stack.total) : element("span.faint", {}, stack.limit == null ? "–" : "unknown"),
-    stack.limit != null && meter(stack.total, stack.limit, tone),
+    stack.limit == null ? meter(stack.total, largest, "unlimited") : meter(stack.total, stack.limit, tone),
   ];
 }
 
@@ -75,19 +76,12 @@ function byUrgency(stacks) {
 }
 
 function summary(data, onselect) {
-  const MOST_ROWS = 12;
-  const rows = byUrgency(data.stacks).map((stack) => stackRow(stack, () => onselect(stack)));
-  const stacks = element("div.stacks");
-  const show = (count) =>
-    fill(stacks, [
-      table(["Stack", ">Need", ">Limit", ">Headroom", "Use"], rows.slice(0, count)),
-      rows.length > count && button(".link.more", () => show(rows.length), `Show all ${rows.length}`),
-    ]);
-  show(MOST_ROWS);
+  const largest = Math.max(...data.stacks.map((stack) => stack.total));
+  const rows = byUrgency(data.stacks).map((stack) => stackRow(stack, largest, () => onselect(stack)));
   return [
     verdict(data),
     element("div.cards", {}, memoryCard("Flash", data.flash), memoryCard("Static RAM", data.ram), safetyCard(data), coverageCard(data)),
-    stacks,
+    foldedTable("div.stacks", ["Stack", ">Need", ">Limit", ">Headroom", "Use"], rows, 10),
     data.warnings.map((warning) => element("p.faint", {}, "Warning: ", prose(warning))),
   ];
 }
