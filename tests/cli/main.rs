@@ -1,0 +1,11 @@
+//! Runs the tool as a user does, on small firmware that each test builds for itself.
+
+mod annotations;
+mod bad_input;
+mod cargo_mode;
+mod configuration;
+mod output;
+mod pointers;
+mod project;
+mod scale;
+mod system;

@@ -1,0 +1,73 @@
+//! Indirect calls in C: each kind of evidence, and the ways in which a pointer can change unseen.
+
+use serde_json::{Value, json};
+
+use crate::project::Project;
+
+const SOURCE: &str = "
+    typedef void (*hook)(int);
+    KEEP void light(int n) { HOLD(16); }
+    KEEP void medium(int n) { HOLD(200); }
+    KEEP void heavy(int n) { HOLD(900); }
+    KEEP char other_type(char *text, char c) { HOLD(3000); return c; }
+    char (*volatile elsewhere)(char *, char) = other_type;
+
+    KEEP void apply(hook given) { given(1); }
+    KEEP void passes_light(void) { apply(light); }
+    KEEP void passes_heavy(void) { apply(heavy); }
+
+    static const hook table[] = {light, medium};
+    KEEP void indexes(int i) { table[i](i); }
+
+    static hook volatile installed;
+    KEEP static void install(hook given) { installed = given; }
+    KEEP void sets_up(void) { install(medium); }
+    KEEP void reads_static(void) { installed(0); }
+
+    struct driver { int count; hook done; };
+    KEEP void finishes(struct driver *driver) { driver->done(0); }
+
+    KEEP void replace(struct driver *drivers, int i) { drivers[i].done = heavy; }
+    KEEP void is_replaced(int i) { struct driver own = {0, light}; replace(&own, i); own.done(0); }
+
+    static struct driver shared = {0, light};
+    KEEP void lends(int i) { replace(&shared, i); }
+    KEEP void reads_lent(void) { shared.done(0); }
+";
+
+fn call_in<'a>(report: &'a Value, name: &str) -> &'a Value {
+    let function = report["functions"].as_array().unwrap().iter().find(|function| function["name"] == name);
+    function.unwrap()["calls"].as_array().unwrap().iter().find(|call| call["indirect"] == true).unwrap()
+}
+
+#[test]
+fn each_call_records_its_evidence() {
+    let report = Project::from_c(SOURCE).report();
+    for (function, evidence, targets) in [("apply", "constant", 2), ("indexes", "table", 2), ("reads_static", "static", 1), ("finishes", "signature", 3)] {
+        let call = call_in(&report, function);
+        let found = (&call["evidence"], call["targets"].as_array().unwrap().len(), &call["resolved"]);
+        assert_eq!(found, (&json!([evidence]), targets, &json!(true)), "{function}");
+    }
+}
+
+#[test]
+fn a_caller_pays_only_for_what_it_passes() {
+    let project = Project::from_c(SOURCE);
+    assert!(project.bytes("passes_light", "bounded") < 200);
+    assert!((900..3000).contains(&project.bytes("passes_heavy", "bounded")));
+}
+
+#[test]
+fn a_pointer_that_others_can_overwrite_is_not_trusted() {
+    let project = Project::from_c(SOURCE);
+    for function in ["is_replaced", "reads_lent"] {
+        assert!((900..3000).contains(&project.bytes(function, "bounded")), "{function}");
+    }
+}
+
+#[test]
+fn without_types_every_function_whose_address_is_taken_counts() {
+    let project = Project::from_c_with(SOURCE, &[]);
+    assert!(project.bytes("finishes", "bounded") > 3000);
+    assert_eq!(call_in(&project.report(), "finishes")["evidence"], json!(["address-taken"]));
+}
