@@ -89,6 +89,7 @@ const LANGUAGE: &[rust::Program] = &[
     binary("programs", "dispatch"),
     binary("programs", "formatting"),
     binary("programs", "collections"),
+    binary("programs", "hidden"),
 ];
 const ANY_CORE: &[rust::Program] = &[package("defmt-frames"), package("embassy")];
 const RTIC: &[rust::Program] = &[package("rtic1"), package("weather-station")];

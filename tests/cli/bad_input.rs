@@ -12,12 +12,20 @@ const SOURCE: &str = "KEEP void blink(void) { HOLD(8); }  KEEP void blink_fast(v
 #[test]
 fn each_kind_of_wrong_file_is_named() {
     let project = Project::from_c(SOURCE);
-    let objcopy = |arguments: &[&str]| project.must_run(Command::new("arm-none-eabi-objcopy").args(arguments));
+    let objcopy = |arguments: &[&str]| {
+        project.must_run(Command::new("arm-none-eabi-objcopy").args(arguments))
+    };
     objcopy(&["-Oihex", "app.elf", "app.hex"]);
     objcopy(&["-Obinary", "app.elf", "app.bin"]);
     objcopy(&["--strip-all", "app.elf", "stripped.elf"]);
     objcopy(&["--only-keep-debug", "app.elf", "app.debug"]);
-    let gcc = |arguments: &[&str]| project.must_run(Command::new("arm-none-eabi-gcc").args(arguments).arg("app.c"));
+    let gcc = |arguments: &[&str]| {
+        project.must_run(
+            Command::new("arm-none-eabi-gcc")
+                .args(arguments)
+                .arg("app.c"),
+        )
+    };
     gcc(&["-mcpu=cortex-m3", "-c", "-oapp.o"]);
     gcc(&["-mcpu=cortex-a9", "-nostdlib", "-ocortex-a.elf"]);
     let mut bytes = fs::read(project.path("app.elf")).unwrap();
@@ -47,8 +55,14 @@ fn each_kind_of_wrong_file_is_named() {
 fn a_wrong_name_gets_suggestions() {
     let project = Project::from_c(SOURCE);
     let refusal = |name| project.refusal(&["analyze", "app.elf", "--entry", name]);
-    assert_mentions(&refusal("blnik"), &["no function is named `blnik`", "did you mean", "blink"]);
-    assert_mentions(&refusal("bl*"), &["several functions", "0x0800", "blink_fast"]);
+    assert_mentions(
+        &refusal("blnik"),
+        &["no function is named `blnik`", "did you mean", "blink"],
+    );
+    assert_mentions(
+        &refusal("bl*"),
+        &["several functions", "0x0800", "blink_fast"],
+    );
     assert_mentions(&refusal("launch"), &["may have been inlined"]);
 }
 
@@ -56,18 +70,28 @@ fn a_wrong_name_gets_suggestions() {
 fn compressed_and_missing_debug_information_are_both_usable() {
     let project = Project::from_c(SOURCE);
     let expected = project.root("blink_fast");
-    project.must_run(Command::new("arm-none-eabi-objcopy").args(["--compress-debug-sections", "app.elf"]));
+    project.must_run(
+        Command::new("arm-none-eabi-objcopy").args(["--compress-debug-sections", "app.elf"]),
+    );
     assert_eq!(project.root("blink_fast"), expected);
     project.must_run(Command::new("arm-none-eabi-objcopy").args(["--strip-debug", "app.elf"]));
     assert_eq!(project.root("blink_fast")["stack"], expected["stack"]);
-    assert_mentions(&project.run(&["analyze", "app.elf"]).stderr, &["no debug information", "debug = true"]);
+    assert_mentions(
+        &project.run(&["analyze", "app.elf"]).stderr,
+        &["no debug information", "debug = true"],
+    );
 }
 
 /// `MUTANTS=100000` runs many more.
 #[test]
 fn damaged_firmware_never_causes_a_panic() {
     let count = std::env::var("MUTANTS").map_or(300, |count| count.parse().unwrap());
-    let names = ["c-callbacks-gcc-v7emf-o2", "c-classes-clang-v6m-o2", "c-frames-gcc-v6m-os", "rust-dispatch-v7m-oz-lto"];
+    let names = [
+        "c-callbacks-gcc-v7emf-o2",
+        "c-classes-clang-v6m-o2",
+        "c-frames-gcc-v6m-os",
+        "rust-dispatch-v7m-oz-lto",
+    ];
     let originals = names.map(|name| fs::read(testkit::image(name).elf()).unwrap());
     let mut analyzed = 0;
     for seed in 0..count {
@@ -75,13 +99,24 @@ fn damaged_firmware_never_causes_a_panic() {
         let mut random = fastrand::Rng::with_seed(seed as u64);
         // Damage in one place goes deeper than damage everywhere. The code is near the start, and
         // the symbols and section headers are at the end.
-        let start = [0, bytes.len().saturating_sub(0x2000), 0x1_0000, random.usize(..bytes.len())][random.usize(..4)].min(bytes.len() - 1);
+        let start = [
+            0,
+            bytes.len().saturating_sub(0x2000),
+            0x1_0000,
+            random.usize(..bytes.len()),
+        ][random.usize(..4)]
+        .min(bytes.len() - 1);
         let region = start..bytes.len().min(start + 0x2000);
         for _ in 0..random.usize(1..200) {
             bytes[random.usize(region.clone())] = [0, 0xFF, random.u8(..)][random.usize(..3)];
         }
-        let run = || Image::parse(&bytes).is_ok_and(|image| analyze(&image, &Options::default()).is_ok());
-        analyzed += usize::from(std::panic::catch_unwind(run).unwrap_or_else(|_| panic!("mutant {seed}")));
+        let run =
+            || Image::parse(&bytes).is_ok_and(|image| analyze(&image, &Options::default()).is_ok());
+        analyzed +=
+            usize::from(std::panic::catch_unwind(run).unwrap_or_else(|_| panic!("mutant {seed}")));
     }
-    assert!(analyzed > count / 3, "only {analyzed} mutants got past the header");
+    assert!(
+        analyzed > count / 3,
+        "only {analyzed} mutants got past the header"
+    );
 }

@@ -16,11 +16,23 @@ const PROGRAM: &str = r#"
 
 fn workspace() -> Project {
     let project = Project::empty();
-    project.write("Cargo.toml", "[workspace]\nresolver = '3'\nmembers = ['radio', 'motor']");
-    project.write(".cargo/config.toml", "[build]\ntarget = 'thumbv7m-none-eabi'\ntarget-dir = 'elsewhere'");
+    project.write(
+        "Cargo.toml",
+        "[workspace]\nresolver = '3'\nmembers = ['radio', 'motor']",
+    );
+    project.write(
+        ".cargo/config.toml",
+        "[build]\ntarget = 'thumbv7m-none-eabi'\ntarget-dir = 'elsewhere'",
+    );
     for name in ["radio", "motor"] {
-        project.write(&format!("{name}/Cargo.toml"), format!("[package]\nname = '{name}'\nedition = '2024'"));
-        project.write(&format!("{name}/src/main.rs"), PROGRAM.replace("NAME", &format!("run_{name}")));
+        project.write(
+            &format!("{name}/Cargo.toml"),
+            format!("[package]\nname = '{name}'\nedition = '2024'"),
+        );
+        project.write(
+            &format!("{name}/src/main.rs"),
+            PROGRAM.replace("NAME", &format!("run_{name}")),
+        );
     }
     project
 }
@@ -28,21 +40,37 @@ fn workspace() -> Project {
 /// As cargo runs its subcommands.
 fn run(project: &Project, arguments: &[&str]) -> Run {
     let mut command = project.command(&["hopter-stack", "analyze"]);
-    command.args(arguments).env("RUSTC_BOOTSTRAP", "1").env_remove("CARGO_TARGET_DIR").env_remove("RUSTFLAGS");
+    command
+        .args(arguments)
+        .env("RUSTC_BOOTSTRAP", "1")
+        .env_remove("CARGO_TARGET_DIR")
+        .env_remove("RUSTFLAGS");
     command.output().unwrap().into()
 }
 
 #[test]
 fn the_chosen_member_is_built_and_configured() {
     let project = workspace();
-    project.write("motor/hopter-stack.toml", "[[root]]\nname = 'run_motor'\nlimit = 777");
+    project.write(
+        "motor/hopter-stack.toml",
+        "[[root]]\nname = 'run_motor'\nlimit = 777",
+    );
     let motor = run(&project, &["-p", "motor", "--release"]);
     assert_eq!(motor.status, Some(0), "{}", motor.stderr);
-    assert_mentions(&motor.stdout, &["elsewhere/thumbv7m-none-eabi/release/motor", "777"]);
+    assert_mentions(
+        &motor.stdout,
+        &["elsewhere/thumbv7m-none-eabi/release/motor", "777"],
+    );
 
     let radio = run(&project, &["--bin", "radio", "--format", "json"]);
     let report: serde_json::Value = serde_json::from_str(&radio.stdout).unwrap();
-    assert!(report["functions"].as_array().unwrap().iter().any(|function| function["name"] == "run_radio"));
+    assert!(
+        report["functions"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(|function| function["name"] == "run_radio")
+    );
 }
 
 #[test]
@@ -55,8 +83,14 @@ fn several_programs_ask_for_a_choice() {
 #[test]
 fn compiler_errors_come_through() {
     let project = workspace();
-    project.write("radio/src/main.rs", PROGRAM.replace("{ NAME() }", "{ missing() }"));
+    project.write(
+        "radio/src/main.rs",
+        PROGRAM.replace("{ NAME() }", "{ missing() }"),
+    );
     let refusal = run(&project, &["-p", "radio"]);
     assert_eq!((refusal.status, refusal.stdout.as_str()), (Some(2), ""));
-    assert_mentions(&refusal.stderr, &["cannot find function `missing`", "radio/src/main.rs"]);
+    assert_mentions(
+        &refusal.stderr,
+        &["cannot find function `missing`", "radio/src/main.rs"],
+    );
 }

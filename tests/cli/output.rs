@@ -42,19 +42,35 @@ Shrink first (gain: the most that it saves before another path is deepest)
     600   200  encode    held 600
      32    32  Reset     held 24
 ";
-    assert_mentions(&Project::from_c(SOURCE).print(&["why", "Reset", "app.elf"]), &[expected]);
+    assert_mentions(
+        &Project::from_c(SOURCE).print(&["why", "Reset", "app.elf"]),
+        &[expected],
+    );
 }
 
 #[test]
 fn a_handler_is_found_by_its_exception_too() {
-    assert_eq!(Project::from_c(SOURCE).root("SysTick")["name"], "SysTick_Handler");
+    assert_eq!(
+        Project::from_c(SOURCE).root("SysTick")["name"],
+        "SysTick_Handler"
+    );
 }
 
 #[test]
 fn why_names_the_type_that_is_dropped() {
-    let elf = testkit::image("rust-drops-v7emf-o3-lto").elf().to_str().unwrap();
+    let elf = testkit::image("rust-drops-v7emf-o3-lto")
+        .elf()
+        .to_str()
+        .unwrap();
     let text = Project::empty().print(&["why", "inlined_drop", elf]);
-    assert_mentions(&text, &["<- drop starts", "The deepest point is in the drop of ", "Outside any drop"]);
+    assert_mentions(
+        &text,
+        &[
+            "<- drop starts",
+            "The deepest point is in the drop of ",
+            "Outside any drop",
+        ],
+    );
 }
 
 #[test]
@@ -72,7 +88,10 @@ fn colour_follows_the_environment() {
 
 #[test]
 fn the_same_input_gives_the_same_bytes() {
-    let elf = testkit::image("rust-formatting-v7m-oz-lto").elf().to_str().unwrap();
+    let elf = testkit::image("rust-formatting-v7m-oz-lto")
+        .elf()
+        .to_str()
+        .unwrap();
     let (project, arguments) = (Project::empty(), ["analyze", elf, "--format", "json"]);
     assert!(project.print(&arguments) == project.print(&arguments));
 }
@@ -82,6 +101,13 @@ fn a_closed_pipe_is_no_error() {
     let project = Project::from_c(SOURCE);
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
-    let run = Run::from(project.command(&["analyze", "app.elf"]).stdout(writer).stderr(Stdio::piped()).output().unwrap());
+    let run = Run::from(
+        project
+            .command(&["analyze", "app.elf"])
+            .stdout(writer)
+            .stderr(Stdio::piped())
+            .output()
+            .unwrap(),
+    );
     assert_eq!((run.status, run.stderr.as_str()), (Some(0), ""));
 }

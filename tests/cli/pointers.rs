@@ -36,17 +36,39 @@ const SOURCE: &str = "
 ";
 
 fn call_in<'a>(report: &'a Value, name: &str) -> &'a Value {
-    let function = report["functions"].as_array().unwrap().iter().find(|function| function["name"] == name);
-    function.unwrap()["calls"].as_array().unwrap().iter().find(|call| call["indirect"] == true).unwrap()
+    let function = report["functions"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|function| function["name"] == name);
+    function.unwrap()["calls"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|call| call["indirect"] == true)
+        .unwrap()
 }
 
 #[test]
 fn each_call_records_its_evidence() {
     let report = Project::from_c(SOURCE).report();
-    for (function, evidence, targets) in [("apply", "constant", 2), ("indexes", "table", 2), ("reads_static", "static", 1), ("finishes", "signature", 3)] {
+    for (function, evidence, targets) in [
+        ("apply", "constant", 2),
+        ("indexes", "table", 2),
+        ("reads_static", "static", 1),
+        ("finishes", "signature", 3),
+    ] {
         let call = call_in(&report, function);
-        let found = (&call["evidence"], call["targets"].as_array().unwrap().len(), &call["resolved"]);
-        assert_eq!(found, (&json!([evidence]), targets, &json!(true)), "{function}");
+        let found = (
+            &call["evidence"],
+            call["targets"].as_array().unwrap().len(),
+            &call["resolved"],
+        );
+        assert_eq!(
+            found,
+            (&json!([evidence]), targets, &json!(true)),
+            "{function}"
+        );
     }
 }
 
@@ -61,7 +83,10 @@ fn a_caller_pays_only_for_what_it_passes() {
 fn a_pointer_that_others_can_overwrite_is_not_trusted() {
     let project = Project::from_c(SOURCE);
     for function in ["is_replaced", "reads_lent"] {
-        assert!((900..3000).contains(&project.bytes(function, "bounded")), "{function}");
+        assert!(
+            (900..3000).contains(&project.bytes(function, "bounded")),
+            "{function}"
+        );
     }
 }
 
@@ -69,5 +94,8 @@ fn a_pointer_that_others_can_overwrite_is_not_trusted() {
 fn without_types_every_function_whose_address_is_taken_counts() {
     let project = Project::from_c_with(SOURCE, &[]);
     assert!(project.bytes("finishes", "bounded") > 3000);
-    assert_eq!(call_in(&project.report(), "finishes")["evidence"], json!(["address-taken"]));
+    assert_eq!(
+        call_in(&project.report(), "finishes")["evidence"],
+        json!(["address-taken"])
+    );
 }

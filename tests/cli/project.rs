@@ -35,7 +35,11 @@ pub(crate) struct Run {
 impl From<Output> for Run {
     fn from(output: Output) -> Self {
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Self { status: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Self {
+            status: output.status.code(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
     }
 }
 
@@ -68,8 +72,21 @@ impl Project {
 
     fn link(&self, source: &str, flags: &[&str]) {
         self.write("link.ld", LINKER_SCRIPT);
-        let common = ["-mcpu=cortex-m3", "-mthumb", "-O2", "-fno-optimize-sibling-calls", "-nostdlib", "-Tlink.ld", "-oapp.elf"];
-        self.must_run(Command::new("arm-none-eabi-gcc").args(common).args(flags).arg(source));
+        let common = [
+            "-mcpu=cortex-m3",
+            "-mthumb",
+            "-O2",
+            "-fno-optimize-sibling-calls",
+            "-nostdlib",
+            "-Tlink.ld",
+            "-oapp.elf",
+        ];
+        self.must_run(
+            Command::new("arm-none-eabi-gcc")
+                .args(common)
+                .args(flags)
+                .arg(source),
+        );
     }
 
     pub(crate) fn must_run(&self, command: &mut Command) {
@@ -112,7 +129,12 @@ impl Project {
     /// The tool's message, where it must refuse.
     pub(crate) fn refusal(&self, arguments: &[&str]) -> String {
         let run = self.run(arguments);
-        assert_eq!((run.status, run.stdout.as_str()), (Some(2), ""), "{}", run.stderr);
+        assert_eq!(
+            (run.status, run.stdout.as_str()),
+            (Some(2), ""),
+            "{}",
+            run.stderr
+        );
         run.stderr
     }
 
@@ -121,14 +143,19 @@ impl Project {
     }
 
     pub(crate) fn root(&self, name: &str) -> Value {
-        let document: Value = serde_json::from_str(&self.print(&["why", name, "app.elf", "--format", "json"])).unwrap();
+        let document: Value =
+            serde_json::from_str(&self.print(&["why", name, "app.elf", "--format", "json"]))
+                .unwrap();
         document["root"].clone()
     }
 
     /// The status and the bytes of a root or function.
     pub(crate) fn bound(&self, name: &str) -> (String, u64) {
         let stack = &self.root(name)["stack"];
-        (stack["status"].as_str().unwrap().to_owned(), stack["bytes"].as_u64().unwrap())
+        (
+            stack["status"].as_str().unwrap().to_owned(),
+            stack["bytes"].as_u64().unwrap(),
+        )
     }
 
     /// The bytes of a function that must have this status.

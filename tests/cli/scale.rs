@@ -5,15 +5,22 @@ use crate::project::Project;
 /// Functions `f0`, `f1` and so on. Each takes 8 bytes, and calls those that `callees` names.
 fn graph(count: u64, callees: impl Fn(u64) -> Vec<u64>) -> Project {
     let function = |index| {
-        let calls: String = callees(index).iter().map(|callee| format!("bl f{callee}\n")).collect();
-        format!(".type f{index}, %function\nf{index}: push {{r4, lr}}\n{calls}pop {{r4, pc}}\n.size f{index}, . - f{index}\n")
+        let calls: String = callees(index)
+            .iter()
+            .map(|callee| format!("bl f{callee}\n"))
+            .collect();
+        format!(
+            ".type f{index}, %function\nf{index}: push {{r4, lr}}\n{calls}pop {{r4, pc}}\n.size f{index}, . - f{index}\n"
+        )
     };
     Project::from_assembly(&(0..count).map(function).collect::<String>())
 }
 
 #[test]
 fn a_chain_of_100_000_calls() {
-    let project = graph(100_000, |index| Vec::from_iter((index < 99_999).then_some(index + 1)));
+    let project = graph(100_000, |index| {
+        Vec::from_iter((index < 99_999).then_some(index + 1))
+    });
     assert_eq!(project.bytes("f0", "bounded"), 800_000);
 }
 
@@ -27,12 +34,24 @@ fn a_cycle_of_5_000_functions() {
 
 #[test]
 fn a_graph_with_2_to_the_60_paths() {
-    let project = graph(122, |index| if index < 120 { vec![index / 2 * 2 + 2, index / 2 * 2 + 3] } else { Vec::new() });
+    let project = graph(122, |index| {
+        if index < 120 {
+            vec![index / 2 * 2 + 2, index / 2 * 2 + 3]
+        } else {
+            Vec::new()
+        }
+    });
     assert_eq!(project.bytes("f0", "bounded"), 61 * 8);
 }
 
 #[test]
 fn a_loop_of_tail_calls_takes_no_stack() {
-    let state = |name, next| format!(".type {name}, %function\n{name}: sub sp, #16\nadd sp, #16\nb {next}\n");
-    assert_eq!(Project::from_assembly(&(state("ping", "pong") + &state("pong", "ping"))).bytes("ping", "bounded"), 16);
+    let state = |name, next| {
+        format!(".type {name}, %function\n{name}: sub sp, #16\nadd sp, #16\nb {next}\n")
+    };
+    assert_eq!(
+        Project::from_assembly(&(state("ping", "pong") + &state("pong", "ping")))
+            .bytes("ping", "bounded"),
+        16
+    );
 }

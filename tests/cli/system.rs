@@ -15,7 +15,10 @@ const FRAME: u64 = 36;
 
 fn system(project: &Project) -> (String, u64) {
     let system = &project.report()["system"];
-    (system["status"].as_str().unwrap().to_owned(), system["bytes"].as_u64().unwrap())
+    (
+        system["status"].as_str().unwrap().to_owned(),
+        system["bytes"].as_u64().unwrap(),
+    )
 }
 
 fn with_reset(body: &str) -> Project {
@@ -26,7 +29,10 @@ fn with_reset(body: &str) -> Project {
 fn handlers_of_unknown_priority_all_nest() {
     let project = with_reset("");
     assert_eq!(system(&project), ("bounded".into(), 704 + 4 * FRAME));
-    assert_mentions(&project.print(&["analyze", "app.elf"]), &["3 handlers are of unknown priority"]);
+    assert_mentions(
+        &project.print(&["analyze", "app.elf"]),
+        &["3 handlers are of unknown priority"],
+    );
 }
 
 #[test]
@@ -38,7 +44,11 @@ fn handlers_of_one_priority_share_a_level() {
 
 #[test]
 fn a_priority_that_may_change_is_unknown() {
-    for change in ["PRIORITY(1) = n;", "PRIORITY(n) = 0;", "if (n) PRIORITY(2) = 0x20;"] {
+    for change in [
+        "PRIORITY(1) = n;",
+        "PRIORITY(n) = 0;",
+        "if (n) PRIORITY(2) = 0x20;",
+    ] {
         let project = with_reset(&format!("PRIORITY(1) = 0x80; PRIORITY(2) = 0x80; {change}"));
         assert_eq!(system(&project).1, 704 + 4 * FRAME, "{change}");
     }

@@ -147,11 +147,10 @@ impl<'a> Chain<'a> {
                 }
             }
             (Question::Pointer(query), None) => {
-                let is_formatter =
-                    |name: &str| names::is_formatter(name) || names::is_in_core_fmt(name);
+                
                 Reply::Pointer(Rc::new(Answer::from_outside(
                     query,
-                    self.program.functions[function].any_name(is_formatter),
+                    self.program.functions[function].any_name(names::is_formatting),
                 )))
             }
             (Question::Pointer(query), Some(caller)) => {

@@ -152,6 +152,9 @@ pub(crate) fn is_formatter(name: &str) -> bool {
         .is_some_and(|found| found.trait_path.starts_with("core::fmt::") && found.method == "fmt")
 }
 
+/// Whether the function is one of those, or belongs to `core::fmt`.
+pub(crate) fn is_formatting(name: &str) -> bool { is_formatter(name) || is_in_core_fmt(name) }
+
 /// Whether the function is a method of `core::fmt::Write`.
 pub(crate) fn is_writer(name: &str) -> bool {
     name.starts_with("core::fmt::Write::")

@@ -208,7 +208,8 @@ impl Pointers<'_> {
             let overlaps = (store.address.saturating_sub(3)
                 ..store.address + u32::from(store.store.width))
                 .any(is_read);
-            if store.is_indexed || overlaps && variable.contains(&store.address) {
+            let is_inside = variable.contains(&store.address);
+ if store.is_indexed && (is_inside || variable.len() > 4) || overlaps && is_inside {
                 words.extend(self.stored_words(store)?);
             }
         }

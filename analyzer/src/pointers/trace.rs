@@ -114,6 +114,8 @@ impl Tracer<'_, '_> {
         let values = &self.flow.values;
         item.path.weaken_if_stale(value.is_stale());
         if item.path.trust != Trust::Frozen {
+ // Only `core::fmt` and formatting functions are known to leave a writer's vtable alone.
+ if value.is_stale() && item.path.steps.len() == 1 && !self.function().any_name(names::is_formatting) { item.path.weaken(Trust::Partial); }
             self.pointers.hints_for_value(
                 &self.typed,
                 value,

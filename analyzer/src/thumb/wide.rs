@@ -45,8 +45,8 @@ fn multiple(bits: Bits) -> Op {
     let block = |down| Block::of_core(registers, base, down, bits.bit(21)).into_op(bits.bit(20));
     match bits.field(24, 23) {
         // `clrm`
-        0b01 if base == PC => Op::Clobber(registers as u16 & 0x5FFF),
-        _ if bits.bit(SP.into()) || registers == 0 => Op::Unknown,
+        0b01 if base == PC && !bits.bit(21) => Op::Clobber(registers as u16 & 0x5FFF),
+        _ if bits.bit(SP.into()) || registers == 0 || base == PC => Op::Unknown,
         0b01 => block(false),
         0b10 => block(true),
         _ => Op::Unknown,
@@ -147,11 +147,9 @@ fn twelve_bits(bits: Bits) -> u32 {
 fn data_processing(bits: Bits, operand: Option<Operand>) -> Op {
     let (target, first) = (bits.register(8), bits.register(16));
     if target == PC {
-        return if bits.bit(20) {
-            Op::Nothing
-        } else {
-            Op::Unknown
-        };
+        // `tst`, `teq`, `cmn` and `cmp`
+ let compares = bits.bit(20) && matches!(bits.field(24, 21), 0b0000 | 0b0100 | 0b1000 | 0b1101);
+ return if compares { Op::Nothing } else { Op::Unknown };
     }
     let Some(operand) = operand else {
         return clobber(target);
@@ -274,9 +272,8 @@ fn single(bits: Bits) -> Op {
         Op::Unknown
     } else if load && register == PC && width < 4 {
         // A preload hint.
-        if indexing == Indexing::Offset {
-            Op::Nothing
-        } else {
+        let is_unprivileged = base != PC && !bits.bit(23) && bits.field(11, 8) == 0b1110;
+ if indexing == Indexing::Offset && !is_unprivileged { Op::Nothing } else {
             Op::Unknown
         }
     } else {
@@ -304,8 +301,9 @@ fn register_or_multiply(bits: Bits) -> Op {
         // `autg` and `bxaut` check a signed return address; the second then branches to it.
         (0b10101, 0) if target == PC => Op::Nothing,
         (0b10101, 1) if target == PC => Op::BranchRegister(first),
-        // A long multiply writes two registers, a division one.
-        (0b11000.., _) if third != PC => Op::Clobber(1 << target | 1 << third),
+        (0b11001 | 0b11011, 0xF) => clobber(target),
+ // A long multiply writes two registers.
+ (0b11000.., _) => Op::Clobber(1 << target | 1 << third),
         _ => clobber(target),
     }
 }
@@ -356,10 +354,12 @@ fn coprocessor(bits: Bits) -> Op {
         }
         .into_op(load);
     }
-    match (is_fpu, before, up) {
+    let first_word = 2 * bits.field(15, 12) + bits.field(22, 22) * if bits.bit(8) { 32 } else { 1 };
+ match (is_fpu, before, up) {
         // `vlstm` and `vlldm`
         (true, false, false) => Block::new(0, 0x88, base, false, false).into_op(load),
         (true, true, true) => Op::Unknown,
+ (true, ..) if bytes == 0 || first_word + bytes / 4 > 32 + u32::from(bits.bit(8)) => Op::Unknown,
         (true, ..) => Block::new(0, bytes, base, before, writeback).into_op(load),
         // The FPU's control registers, which Secure entry functions push.
         _ if base == SP && bits.field(11, 7) == 0b11111 => {
