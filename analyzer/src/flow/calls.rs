@@ -62,13 +62,23 @@ impl Walker<'_> {
             None => Callee::Computed(target),
         };
         let passed = self.output.published.len();
- let returns = self.call(at, next, callee, true, state);
- // Code outside the image may use any register, but the one that led there is no argument.
- if self.values.as_constant(target).is_some_and(|to| self.around.image.section_at(to).is_none()) {
-   let others: Vec<_> = self.output.published.drain(passed..).filter(|&value| value != target).collect();
-   self.output.published.extend(others);
- }
- returns }
+        let returns = self.call(at, next, callee, true, state);
+        // Code outside the image may use any register, but the one that led there is no argument.
+        if self
+            .values
+            .as_constant(target)
+            .is_some_and(|to| self.around.image.section_at(to).is_none())
+        {
+            let others: Vec<_> = self
+                .output
+                .published
+                .drain(passed..)
+                .filter(|&value| value != target)
+                .collect();
+            self.output.published.extend(others);
+        }
+        returns
+    }
 
     fn call(
         &mut self,

@@ -249,6 +249,10 @@ impl State {
             let slot = place[0];
             let pair = match *place {
                 [a, b] if a.width == b.width => [a.value, b.value],
+                [own, _] => {
+                    let address = values.offset(own.base, own.offset);
+                    [own.value, other.load(values, address, own.width)]
+                }
                 [only] if !only.is_in_own_frame() || is_worth_keeping(values, only.value) => {
                     let address = values.offset(only.base, only.offset);
                     let lacking =
@@ -308,7 +312,8 @@ impl State {
             self.expose(values, input);
             values.add_input(merge, input);
         }
-        merge
+        // Once stale it stays so, or a loop would never settle.
+        merge.stale_if(a == merge.stale_if(true))
     }
 }
 

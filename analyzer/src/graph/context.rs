@@ -146,13 +146,10 @@ impl<'a> Chain<'a> {
                     _ => return Err(Question::Activations(counted)),
                 }
             }
-            (Question::Pointer(query), None) => {
-                
-                Reply::Pointer(Rc::new(Answer::from_outside(
-                    query,
-                    self.program.functions[function].any_name(names::is_formatting),
-                )))
-            }
+            (Question::Pointer(query), None) => Reply::Pointer(Rc::new(Answer::from_outside(
+                query,
+                self.program.functions[function].any_name(names::is_formatting),
+            ))),
             (Question::Pointer(query), Some(caller)) => {
                 let value = self.program.flow(caller.function).sites[caller.site]
                     .state

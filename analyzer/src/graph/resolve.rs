@@ -204,7 +204,12 @@ impl<'a> Resolver<'a> {
                 .targets
                 .extend(candidates.functions.iter().map(|&target| (target, element)));
             resolution.evidence.extend(&candidates.evidence);
-            if candidates.functions.is_empty() && answer.words.is_empty() {
+            // A type with nothing to drop has a null in that slot.
+            let is_drop = unknown
+                .hints
+                .iter()
+                .any(|hint| matches!(hint, Hint::Method { slot: 0, .. }));
+            if candidates.functions.is_empty() && answer.words.is_empty() && !is_drop {
                 let is_typed = !unknown.hints.is_empty() && unknown.cause != Cause::Parameter;
                 resolution.notes.push(if is_typed {
                     Note::NoTarget

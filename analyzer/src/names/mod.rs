@@ -153,7 +153,9 @@ pub(crate) fn is_formatter(name: &str) -> bool {
 }
 
 /// Whether the function is one of those, or belongs to `core::fmt`.
-pub(crate) fn is_formatting(name: &str) -> bool { is_formatter(name) || is_in_core_fmt(name) }
+pub(crate) fn is_formatting(name: &str) -> bool {
+    is_formatter(name) || is_in_core_fmt(name)
+}
 
 /// Whether the function is a method of `core::fmt::Write`.
 pub(crate) fn is_writer(name: &str) -> bool {

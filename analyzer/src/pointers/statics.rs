@@ -209,7 +209,7 @@ impl Pointers<'_> {
                 ..store.address + u32::from(store.store.width))
                 .any(is_read);
             let is_inside = variable.contains(&store.address);
- if store.is_indexed && (is_inside || variable.len() > 4) || overlaps && is_inside {
+            if store.is_indexed && (is_inside || variable.len() > 4) || overlaps && is_inside {
                 words.extend(self.stored_words(store)?);
             }
         }

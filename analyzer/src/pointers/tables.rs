@@ -146,11 +146,6 @@ impl Pointers<'_> {
             *word >= LOWEST_ADDRESS
                 && (image.section_at(*word).is_some() || *word > 0xFFFF && word & 1 == 1)
         };
-        let is_function = |at: u32| {
-            image
-                .word(at)
-                .is_some_and(|word| self.program.functions.pointed_to(word).is_some())
-        };
         let addresses: Vec<u32> = match self.extent(address, stride) {
             Some(table) => {
                 let first = table.start
@@ -161,25 +156,7 @@ impl Pointers<'_> {
                         .cast_unsigned();
                 (first..table.end).step_by(stride as usize).collect()
             }
-            // Without a symbol, the table reaches at least to where the next object may start.
-            None => {
-                let next = self.references.next_after(address);
-                let upwards = (address..u32::MAX)
-                    .step_by(stride as usize)
-                    .take(MOST_WORDS);
-                let upwards = upwards.take_while(|&at| {
-                    image.is_constant(at)
-                        && (at < next || is_function(at) && !self.starts_object(at))
-                });
-                let downwards = (0..address.saturating_sub(stride - 1))
-                    .rev()
-                    .step_by(stride as usize);
-                let starts_here = self.references.addresses().binary_search(&address).is_ok()
-                    && is_function(address);
-                upwards
-                    .chain(downwards.take_while(|&at| !starts_here && is_function(at)))
-                    .collect()
-            }
+            None => self.anonymous_column(address, stride),
         };
         addresses
             .into_iter()
@@ -188,7 +165,55 @@ impl Pointers<'_> {
             .collect()
     }
 
-    fn starts_object(&self, address: u32) -> bool {
+    /// The entries of a table that has no symbol. It reaches at least to the next address that
+    /// anything refers to. That may be one of its own entries, so it goes on for as long as
+    /// functions of the same type follow closely.
+    fn anonymous_column(&self, address: u32, stride: u32) -> Vec<u32> {
+        const LONGEST_HOLE: usize = 16;
+        let program = self.program;
+        let function = |at: u32| program.functions.pointed_to(program.image.word(at)?);
+        let sizes = |id| {
+            let signatures = program.debug.signatures(program.functions[id].address());
+            signatures.first().map(|own| (own.words(), own.result.size))
+        };
+        let next = self.references.next_after(address);
+        let upwards = (address..u32::MAX)
+            .step_by(stride as usize)
+            .take(MOST_WORDS);
+        let mut upwards = upwards
+            .take_while(|&at| program.image.is_constant(at))
+            .peekable();
+        let mut entries: Vec<_> = std::iter::from_fn(|| upwards.next_if(|&at| at < next)).collect();
+        let known: Vec<_> = entries
+            .iter()
+            .filter_map(|&at| function(at))
+            .map(sizes)
+            .collect();
+        let downwards = (0..address.saturating_sub(stride - 1))
+            .rev()
+            .step_by(stride as usize);
+        let directions: [Box<dyn Iterator<Item = u32>>; 2] =
+            [Box::new(upwards), Box::new(downwards)];
+        for direction in directions {
+            let mut hole = 0;
+            for at in
+                direction.take_while(|&at| program.image.is_constant(at) && !self.is_in_object(at))
+            {
+                match function(at) {
+                    Some(id) if known.is_empty() || known.contains(&sizes(id)) => entries.push(at),
+                    None if hole < LONGEST_HOLE => {
+                        hole += 1;
+                        continue;
+                    }
+                    _ => break,
+                }
+                hole = 0;
+            }
+        }
+        entries
+    }
+
+    fn is_in_object(&self, address: u32) -> bool {
         self.vtables.holding(address).next().is_some()
             || self.program.image.symbols.object_at(address).is_some()
     }

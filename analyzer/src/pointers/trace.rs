@@ -49,6 +49,8 @@ pub(super) struct Item {
     pub last_slot: Slot,
     /// How many of the first steps are the function's own loads. They happened before the call.
     own_steps: usize,
+    /// Whether the first of those read a known place in the frame, and found no slot there.
+    is_exact: bool,
     /// The merges on the way here, each with the first step and the length of the path there.
     merges: SmallVec<[(Value, Step, usize); 2]>,
 }
@@ -74,6 +76,7 @@ impl Pointers<'_> {
             former: Vec::new(),
             last_slot: Slot::None,
             own_steps: 0,
+            is_exact: false,
             merges: SmallVec::new(),
         };
         let mut tracer = Tracer {
@@ -104,7 +107,7 @@ impl Item {
         let mut item = self.clone();
 
         item.path.steps.remove(0);
-        item.own_steps = item.own_steps.saturating_sub(1);
+        (item.own_steps, item.is_exact) = (item.own_steps.saturating_sub(1), false);
         item
     }
 }
@@ -114,8 +117,17 @@ impl Tracer<'_, '_> {
         let values = &self.flow.values;
         item.path.weaken_if_stale(value.is_stale());
         if item.path.trust != Trust::Frozen {
- // Only `core::fmt` and formatting functions are known to leave a writer's vtable alone.
- if value.is_stale() && item.path.steps.len() == 1 && !self.function().any_name(names::is_formatting) { item.path.weaken(Trust::Partial); }
+            // Only `core::fmt` and formatting functions are known to leave a writer's vtable alone.
+            let loads_left = item.path.steps.len()
+                + usize::from(
+                    matches!(values[value], Term::Load { .. }) && item.path.steps.is_empty(),
+                );
+            if value.is_stale()
+                && loads_left == 1
+                && !self.function().any_name(names::is_formatting)
+            {
+                item.path.weaken(Trust::Partial);
+            }
             self.pointers.hints_for_value(
                 &self.typed,
                 value,
@@ -191,6 +203,7 @@ impl Tracer<'_, '_> {
                 },
             );
             item.own_steps += 1;
+            item.is_exact = self.flow.values.frame_offset(address).is_some();
             self.pending.push((address, item));
         } else {
             self.lose(item, Cause::Untracked);
@@ -272,8 +285,7 @@ impl Tracer<'_, '_> {
         let is_own_frame = register == SP && step.offset < 0;
         let state = &self.site.state;
         // An own load was resolved when it ran, unless its address was not known then.
-        let was_resolved =
-            item.own_steps > 0 && (!is_own_frame || step.stride == 0 && item.merges.is_empty());
+        let was_resolved = item.own_steps > 0 && (!is_own_frame || item.is_exact);
         let stored = state.stored(base, step.offset, 4).filter(|_| !was_resolved);
         if let Some(stored) = stored {
             let mut next = item.after_load();
@@ -281,6 +293,7 @@ impl Tracer<'_, '_> {
                 .weaken_if_stale(item.own_steps > 0 || item.path.trust == Trust::Written);
             if step.stride != 0 {
                 next.path.weaken(Trust::Partial);
+                self.lose(next.clone(), Cause::Untracked);
             }
             if next.path.trust == Trust::Frozen && next.path.steps.is_empty() {
                 return self.collect_constants(stored, next);

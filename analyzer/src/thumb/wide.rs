@@ -148,8 +148,9 @@ fn data_processing(bits: Bits, operand: Option<Operand>) -> Op {
     let (target, first) = (bits.register(8), bits.register(16));
     if target == PC {
         // `tst`, `teq`, `cmn` and `cmp`
- let compares = bits.bit(20) && matches!(bits.field(24, 21), 0b0000 | 0b0100 | 0b1000 | 0b1101);
- return if compares { Op::Nothing } else { Op::Unknown };
+        let compares =
+            bits.bit(20) && matches!(bits.field(24, 21), 0b0000 | 0b0100 | 0b1000 | 0b1101);
+        return if compares { Op::Nothing } else { Op::Unknown };
     }
     let Some(operand) = operand else {
         return clobber(target);
@@ -273,7 +274,9 @@ fn single(bits: Bits) -> Op {
     } else if load && register == PC && width < 4 {
         // A preload hint.
         let is_unprivileged = base != PC && !bits.bit(23) && bits.field(11, 8) == 0b1110;
- if indexing == Indexing::Offset && !is_unprivileged { Op::Nothing } else {
+        if indexing == Indexing::Offset && !is_unprivileged {
+            Op::Nothing
+        } else {
             Op::Unknown
         }
     } else {
@@ -302,8 +305,8 @@ fn register_or_multiply(bits: Bits) -> Op {
         (0b10101, 0) if target == PC => Op::Nothing,
         (0b10101, 1) if target == PC => Op::BranchRegister(first),
         (0b11001 | 0b11011, 0xF) => clobber(target),
- // A long multiply writes two registers.
- (0b11000.., _) => Op::Clobber(1 << target | 1 << third),
+        // A long multiply writes two registers.
+        (0b11000.., _) => Op::Clobber(1 << target | 1 << third),
         _ => clobber(target),
     }
 }
@@ -355,11 +358,13 @@ fn coprocessor(bits: Bits) -> Op {
         .into_op(load);
     }
     let first_word = 2 * bits.field(15, 12) + bits.field(22, 22) * if bits.bit(8) { 32 } else { 1 };
- match (is_fpu, before, up) {
+    match (is_fpu, before, up) {
         // `vlstm` and `vlldm`
         (true, false, false) => Block::new(0, 0x88, base, false, false).into_op(load),
         (true, true, true) => Op::Unknown,
- (true, ..) if bytes == 0 || first_word + bytes / 4 > 32 + u32::from(bits.bit(8)) => Op::Unknown,
+        (true, ..) if bytes == 0 || first_word + bytes / 4 > 32 + u32::from(bits.bit(8)) => {
+            Op::Unknown
+        }
         (true, ..) => Block::new(0, bytes, base, before, writeback).into_op(load),
         // The FPU's control registers, which Secure entry functions push.
         _ if base == SP && bits.field(11, 7) == 0b11111 => {
