@@ -307,7 +307,11 @@ impl State {
             return a.stale_if(b.is_stale());
         }
         let origin = origin(values);
-        let merge = values.intern(Term::Merge(origin));
+        let merge = if values[a] == Term::Merge(origin) {
+            a.fresh()
+        } else {
+            values.intern(Term::Merge(origin))
+        };
         for input in [a, b] {
             self.expose(values, input);
             values.add_input(merge, input);

@@ -177,8 +177,11 @@ impl Values {
 
     /// Records that `merge` may be `input`.
     pub(super) fn add_input(&mut self, merge: Value, input: Value) {
+        if input == merge {
+            return;
+        }
         let inputs = self.inputs.entry(merge).or_default();
-        if input != merge && !inputs.contains(&input) {
+        if !inputs.contains(&input) {
             inputs.push(input);
         }
     }

@@ -41,7 +41,7 @@ impl Pool {
             let holders = pointers.references.to(id);
             let is_only_a_task = pointers.task_entries.contains(&id) && (holders.len() == 1 || !program.flow(id).summary.returns());
             // Where flash is at address 0, small numbers in data look like pointers to early code.
- let is_never_taken = function.is_outlined() || program.vectors.handlers.first() == Some(&(RESET, id));
+ let is_never_taken = function.is_outlined() || !program.vectors.range.is_empty() && program.vectors.handlers.first() == Some(&(RESET, id));
  (!holders.is_empty() && !is_only_a_task && !is_never_taken).then_some(())?;
             let signatures = program.debug.signatures(function.address());
             // A table that only looks like a vtable may be a struct with function pointers.

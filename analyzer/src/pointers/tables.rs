@@ -41,7 +41,10 @@ impl Tracer<'_, '_> {
         item: &mut Item,
     ) -> Result<Vec<u32>, Cause> {
         let (pointers, image) = (self.pointers, self.pointers.program.image);
-        let is_certain = !matches!(item.path.trust, Trust::Stale | Trust::Partial);
+        let is_certain = match item.path.trust {
+            Trust::Stale => self.function().any_name(names::is_in_core_fmt),
+            trust => trust != Trust::Partial,
+        };
         let is_misaligned = item.path.trust == Trust::Frozen && !address.is_multiple_of(4);
 
         if base < LOWEST_ADDRESS || is_misaligned {

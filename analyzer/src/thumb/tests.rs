@@ -338,7 +338,12 @@ fn sampled_32_bit_encodings_agree_with_llvm_or_are_unknown() {
     });
     // A coprocessor other than the FPU moves the base register in ways that are not decoded.
     let is_wanted = |listed: &Listed<'_>, op| {
-        op != Op::Unknown && !listed.starts(&["ldc", "stc", "mrrc", "mrc", "fldm", "fstm"])
+        // ARMv8.1-M gave these unpredictable uses of PC a new meaning.
+        let is_reassigned =
+            listed.starts(&["orrs", "smmla", "ldm"]) && listed.operands.starts_with("pc,");
+        op != Op::Unknown
+            && !is_reassigned
+            && !listed.starts(&["ldc", "stc", "mrrc", "mrc", "fldm", "fstm"])
     };
     let count = compare_encodings(
         encodings.filter(|word| word >> 27 != 0b11100).take(150_000),

@@ -138,13 +138,13 @@ extern "C" fn second_queue() {
 //@ entry first_owner bounded indirect in-drop
 #[unsafe(no_mangle)]
 extern "C" fn first_owner() {
-    collect::<Box<dyn Pipe>>(Box::new(Load::<1, 56>(0)), Box::new(Load::<2, 800>(0)));
+    collect::<Box<dyn Pipe>>(Box::new(Load::<1, 56>(0)), Box::new(Load::<2, 3200>(0)));
 }
 
 //@ entry second_owner bounded indirect in-drop
 #[unsafe(no_mangle)]
 extern "C" fn second_owner() {
-    collect::<Box<dyn Wire>>(Box::new(Load::<3, 60>(0)), Box::new(Load::<4, 1600>(0)));
+    collect::<Box<dyn Wire>>(Box::new(Load::<3, 60>(0)), Box::new(Load::<4, 4000>(0)));
 }
 
 trait Base {
