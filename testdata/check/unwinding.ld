@@ -1,4 +1,4 @@
-/* Follows c/runtime/link.ld, and adds what libgcc's unwinder and newlib's heap need. */
+/* Follows c/runtime/link.ld, and adds what libgcc's unwinder, libsupc++ and newlib's heap need. */
 SECTIONS
 {
   .ARM.extab : { *(.ARM.extab .ARM.extab.*) } > FLASH
@@ -7,3 +7,4 @@ SECTIONS
 __exidx_start = ADDR(.ARM.exidx);
 __exidx_end = __exidx_start + SIZEOF(.ARM.exidx);
 end = _ebss;
+__dso_handle = 0;

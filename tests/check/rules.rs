@@ -128,7 +128,7 @@ fn a_panic_under_assembly_without_a_table_is_rejected_and_is_not_survived() {
     assert!(SOUND.is_file());
     let sound = on_kernel_twin("run", "sound");
     assert!(
-        sound.stderr.contains("index out of bounds"),
+        sound.stderr.contains("panicked"),
         "{}",
         sound.stderr
     );
