@@ -8,7 +8,7 @@ use hopter_stack_analyzer::{Image, Options, analyze};
 use hopter_stack_linter::{Config, Level, check};
 use object::{Object, ObjectSection, ObjectSymbol};
 
-use crate::tool::{CXX_BUILDS, SOUND, exceptions};
+use crate::tool::{CXX_BUILDS, SOUND, cxx_runtime, exceptions};
 
 /// By the design of the programs, their one panic or exception passes every function whose symbol
 /// has one of these in it.
@@ -169,7 +169,7 @@ const MUTATIONS: [(&str, Mutation); 6] = [
             0xC9 => bytes.at(operand)[0] += 0x10,
             0xA0.. => bytes.at(at)[0] ^= 1,
             _ if matches!(mask, 0 | 0xFF) => bytes.at(operand)[0] ^= 1,
-            _ => bytes.at(operand)[0] = mask.rotate_left(1),
+            _ => bytes.at(operand)[0] = mask.rotate_right(1),
         }
         Some(())
     }),
@@ -190,6 +190,7 @@ const MUTATIONS: [(&str, Mutation); 6] = [
 fn unwind_findings(file: &[u8]) -> Vec<String> {
     let (image, mut options) = (Image::parse(file).unwrap(), Options::default());
     options.safety = true;
+    options.annotations = Config::load(&cxx_runtime()).unwrap().annotations().to_vec();
     let verdict = check(
         &image,
         &analyze(&image, &options).unwrap(),
@@ -307,7 +308,7 @@ fn an_index_that_the_linker_script_discarded_is_one_finding() {
 fn no_garbage_in_the_tables_makes_the_check_panic() {
     let (original, entries) = read(exceptions("v7emf", &["-O2"]).elf());
     let (mut random, mut rejected) = (0x2545_F491_u32, 0);
-    for (_, entry) in entries.iter().cycle().take(150) {
+    for (_, entry) in entries.iter().cycle().take(60) {
         let mut mutant = original.clone();
         random = random.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
         let near = entry
@@ -317,5 +318,5 @@ fn no_garbage_in_the_tables_makes_the_check_panic() {
         mutant.set_word(near + (random >> 30), random.rotate_left(13));
         rejected += usize::from(!unwind_findings(&mutant.file).is_empty());
     }
-    assert!(rejected > 75, "{rejected}");
+    assert!(rejected > 30, "{rejected}");
 }

@@ -127,11 +127,7 @@ fn a_panic_under_assembly_without_a_table_is_rejected_and_is_not_survived() {
 
     assert!(SOUND.is_file());
     let sound = on_kernel_twin("run", "sound");
-    assert!(
-        sound.stderr.contains("panicked"),
-        "{}",
-        sound.stderr
-    );
+    assert!(sound.stderr.contains("panicked"), "{}", sound.stderr);
     assert_eq!(sound.status, 0);
 }
 
@@ -139,10 +135,10 @@ fn a_panic_under_assembly_without_a_table_is_rejected_and_is_not_survived() {
 fn an_exception_under_assembly_without_a_table_is_rejected_and_is_not_caught() {
     let twin = exceptions("v7emf", &["-O2", "-DNO_TABLE"]);
     assert!(!twin.succeeds());
-    let report = Project::empty().check(twin.elf());
+    let report = Project::for_cxx().check(twin.elf());
     assert_eq!(report.only("unwind-coverage")["function"], "call_back");
 
-    let report = Project::empty().check(exceptions("v7emf", &["-O2", "-DINHERITED"]).elf());
+    let report = Project::for_cxx().check(exceptions("v7emf", &["-O2", "-DINHERITED"]).elf());
     assert_says(
         report.only("unwind-coverage"),
         "that of `neighbour` does not fit",
@@ -154,7 +150,7 @@ fn calls_that_need_no_table_are_listed_with_their_reasons() {
     for (core, level) in CXX_BUILDS {
         let twin = exceptions(core, &[level]);
         assert!(twin.succeeds());
-        let report = Project::empty().check(twin.elf());
+        let report = Project::for_cxx().check(twin.elf());
         let unwinding = &report.0["unwinding"];
         assert_eq!(unwinding["covered"], unwinding["calls"]);
         for (function, reason) in [
@@ -189,7 +185,7 @@ fn directives_that_do_not_fit_the_code_are_a_mismatch() {
         ("-DWRONG_REGISTER", "its r4 back"),
         ("-DWRONG_FLOAT", "its d8 back"),
     ] {
-        let report = Project::empty().check(exceptions("v7emf", &["-O2", fault]).elf());
+        let report = Project::for_cxx().check(exceptions("v7emf", &["-O2", fault]).elf());
         let finding = report.only("unwind-mismatch");
         assert_says(&finding["message"], words);
         assert_points_at(finding, "blx r4");

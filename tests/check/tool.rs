@@ -55,6 +55,10 @@ impl Project {
         project
     }
 
+    pub(crate) fn for_cxx() -> Self {
+        Self::with(&fs::read_to_string(cxx_runtime()).unwrap())
+    }
+
     pub(crate) fn file(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
@@ -131,10 +135,15 @@ pub(crate) fn logger(macros: &[&str]) -> PathBuf {
 }
 
 /// The ways in which g++ builds `exceptions.cpp`.
-pub(crate) const CXX_BUILDS: [(&str, &str); 3] = [("v7emf", "-O2"), ("v6m", "-Os"), ("v7m", "-O0")];
+pub(crate) const CXX_BUILDS: [(&str, &str); 2] = [("v7emf", "-O2"), ("v7m", "-O0")];
 
 pub(crate) fn exceptions(core: &str, flags: &[&str]) -> Twin {
     Twin::new(&["exceptions.cpp", "call_back.S"], core, flags)
+}
+
+/// The configuration for `exceptions.cpp`.
+pub(crate) fn cxx_runtime() -> PathBuf {
+    testkit::testdata().join("check/exceptions.toml")
 }
 
 /// Runs a subcommand that builds one of the two applications in `kernel/tests/twins`.

@@ -25,6 +25,13 @@ pub(super) static MODELS: &[Model] = &[
         argument: "the panic handler does not panic itself, nor does the formatting of its message",
     },
     Model {
+        name: "nounwind",
+        functions: &["core::panicking::panic_nounwind_fmt"],
+        depth: 1,
+        through: &["*"],
+        argument: "the panic handler does not unwind a panic that forbids it",
+    },
+    Model {
         name: "assert",
         functions: &["__assert_func"],
         depth: 1,

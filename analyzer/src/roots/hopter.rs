@@ -48,11 +48,15 @@ fn name(program: &Program<'_>, entry: FunctionId) -> String {
         .map(|callee| program.functions[callee].name().to_owned());
     let is_application = |name: &String| {
         !names::is_standard_library(name)
+            && names::trait_method(name).is_none_or(|own| !own.trait_path.starts_with("core::"))
             && !name.contains("hopter::")
             && !name.starts_with("__aeabi")
+            && !name.contains("portable_atomic")
     };
     match inlined.chain(callees).find(is_application) {
-        Some(name) if name == "__main_trampoline" => "main".to_owned(),
+        Some(name) if name == "__main_trampoline" || name.contains("::__hopter_boot::") => {
+            "main".to_owned()
+        }
         Some(name) => shorten(&name),
         None => format!("task at {:#x}", function.address()),
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::reach::{Call, Reach};
+use super::reach::Reach;
 use super::results::{BlockingCall, Runtime};
 use super::scene::{Layer, Scene};
 use super::{spin, unwind};
@@ -12,7 +12,8 @@ use crate::functions::FunctionId;
 use crate::graph::{Edge, NodeId};
 use crate::{Root, RootKind};
 
-/// Every blocking call of our kernel starts with a test that may end here.
+/// Every blocking call of our kernel starts with this test, which may end in the refusal.
+const TEST: &str = "hopter::sched::assert_may_block";
 const REFUSAL: &str = "hopter::sched::refuse_to_block";
 
 /// The calls of FreeRTOS that wait, or that have a `FromISR` twin. The last two are what is left
@@ -53,12 +54,20 @@ const FREERTOS: [&str; 31] = [
 /// Before FreeRTOS 11 it serves tasks and handlers alike, and tells them apart by an argument.
 const SERVES_BOTH: &str = "xTimerGenericCommand";
 
+struct Entry {
+    site: usize,
+    /// An instruction that belongs to this use of the site.
+    address: u32,
+    /// The outermost of the kernel's functions.
+    callee: String,
+}
+
 struct Blocking<'s, 'a> {
     scene: &'s Scene<'a>,
     /// The kernel's functions that can block by themselves, without calling the application.
     functions: FxHashSet<FunctionId>,
-    /// For each function, the sites where the application calls one of them, with its name.
-    entries: FxHashMap<FunctionId, BTreeMap<usize, String>>,
+    /// For each function, the places where the application calls one of them.
+    entries: FxHashMap<FunctionId, Vec<Entry>>,
 }
 
 pub(super) fn gather(scene: &Scene<'_>, roots: &[Root], runtime: Runtime) -> Vec<BlockingCall> {
@@ -72,6 +81,35 @@ pub(super) fn gather(scene: &Scene<'_>, roots: &[Root], runtime: Runtime) -> Vec
         calls.extend(held.filter_map(|(id, site)| blocking.under_lock(id, site)));
     }
     calls
+}
+
+/// The compiler merges a function's calls to the refusal, and the merged call belongs to none of the
+/// inlined functions that made them. The tests that lead to it still do.
+fn uses(
+    scene: &Scene<'_>,
+    id: FunctionId,
+    site: usize,
+    callee: FunctionId,
+) -> Vec<(FunctionId, usize, u32)> {
+    let (debug, call) = (
+        &scene.program.debug,
+        scene.program.flow(id).sites[site].address,
+    );
+    let mut addresses = Vec::new();
+    if scene.function(callee).is_one_of(&[REFUSAL])
+        && !scene.is_within(id, call, |name| name == TEST)
+    {
+        let inlined = debug.inlined(scene.function(id).address());
+        let tests = inlined
+            .iter()
+            .filter(|own| &*debug.name(own.origin) == TEST);
+        addresses.extend(tests.filter_map(|own| Some(own.ranges.first()?.start)));
+    }
+    addresses.extend(addresses.is_empty().then_some(call));
+    addresses
+        .into_iter()
+        .map(|address| (id, site, address))
+        .collect()
 }
 
 fn is_kernel(layer: &Layer) -> bool {
@@ -97,8 +135,10 @@ impl<'s, 'a> Blocking<'s, 'a> {
             entries: FxHashMap::default(),
         };
         while let Some(callee) = pending.pop() {
-            for &(caller, site) in scene.program.callers(callee) {
-                let address = scene.program.flow(caller).sites[site].address;
+            let calls = scene.program.callers(callee).iter();
+            for (caller, site, address) in
+                calls.flat_map(|&(id, site)| uses(scene, id, site, callee))
+            {
                 let function = scene.function(caller);
                 // A handler may take a spin lock. It panics only if it finds the lock held.
                 if scene.is_within(caller, address, spin::is_protocol) {
@@ -111,7 +151,11 @@ impl<'s, 'a> Blocking<'s, 'a> {
                         let name = inlined.map(|own| own.hop.function.as_str());
                         let name = name.unwrap_or(scene.function(callee).name());
                         let entries = blocking.entries.entry(caller).or_default();
-                        entries.insert(site, name.to_owned());
+                        entries.push(Entry {
+                            site,
+                            address,
+                            callee: name.to_owned(),
+                        });
                     }
                     _ => pending.extend(blocking.functions.insert(caller).then_some(caller)),
                 }
@@ -135,12 +179,12 @@ impl<'s, 'a> Blocking<'s, 'a> {
     }
 
     /// The blocking calls that the node makes, if no annotation has ruled them out.
-    fn entries_of(&self, node: NodeId) -> impl Iterator<Item = (Call, &String)> {
+    fn entries_of(&self, node: NodeId) -> impl Iterator<Item = (NodeId, &Entry)> {
         let edges = &self.scene.graph.nodes[node].edges;
         let entries = self.entries.get(&self.scene.id(node)).into_iter().flatten();
         entries
-            .filter(|&(&site, _)| edges.iter().any(|edge| edge.site == site))
-            .map(move |(&site, name)| ((node, site), name))
+            .filter(|entry| edges.iter().any(|edge| edge.site == entry.site))
+            .map(move |entry| (node, entry))
     }
 
     fn in_handlers(&self, roots: &[Root]) -> Vec<BlockingCall> {
@@ -148,15 +192,15 @@ impl<'s, 'a> Blocking<'s, 'a> {
         for is_certain in [true, false] {
             for root in (0..roots.len()).filter(|&root| roots[root].kind == RootKind::Handler) {
                 let reach = self.reach([scene.roots[root]], is_certain);
-                for (call, callee) in reach.nodes.iter().flat_map(|&node| self.entries_of(node)) {
-                    let (id, address) = (scene.id(call.0), scene.site(call).address);
+                for (node, entry) in reach.nodes.iter().flat_map(|&node| self.entries_of(node)) {
+                    let (id, address, callee) = (scene.id(node), entry.address, &entry.callee);
                     if scene.is_within(id, address, is_lock_for_handlers)
                         || is_lock_for_handlers(callee)
                     {
                         continue;
                     }
                     let own = found.entry(address).or_insert_with(|| BlockingCall {
-                        place: scene.place_after(&reach.calls_to(call.0), id, address, is_kernel),
+                        place: scene.place_after(&reach.calls_to(node), id, address, is_kernel),
                         callee: callee.clone(),
                         is_under_lock: false,
                         is_certain,
@@ -173,9 +217,9 @@ impl<'s, 'a> Blocking<'s, 'a> {
     fn under_lock(&self, id: FunctionId, site: usize) -> Option<BlockingCall> {
         let (scene, nodes) = (self.scene, self.scene.nodes(id));
         // A condition variable lets go of the lock while it waits.
-        let keeps_lock = |(_, name): &(Call, &String)| !name.contains("::CondVar");
+        let keeps_lock = |(_, entry): &(NodeId, &Entry)| !entry.callee.contains("::CondVar");
         let own = nodes.iter().flat_map(|&node| self.entries_of(node));
-        let own = own.filter(|(call, _)| call.1 == site).find(keeps_lock);
+        let own = own.filter(|(_, entry)| entry.site == site).find(keeps_lock);
         let deeper = |is_certain: bool| {
             let callees = nodes.iter().flat_map(|&node| {
                 let edges = scene.graph.nodes[node].edges.iter();
@@ -185,20 +229,23 @@ impl<'s, 'a> Blocking<'s, 'a> {
             });
             let reach = self.reach(callees.map(|edge| edge.callee), is_certain);
             let mut entries = reach.nodes.iter().flat_map(|&node| self.entries_of(node));
-            let (call, callee) = entries.find(keeps_lock)?;
-            let calls = [reach.calls_to(call.0), vec![call]].concat();
-            Some((calls, callee, is_certain))
+            let (node, entry) = entries.find(keeps_lock)?;
+            let calls = [reach.calls_to(node), vec![(node, entry.site)]].concat();
+            Some((calls, entry, is_certain))
         };
-        let (onward, callee, is_certain) = own
-            .map(|(_, callee)| (Vec::new(), callee, true))
+        let (onward, entry, is_certain) = own
+            .map(|(_, entry)| (Vec::new(), entry, true))
             .or_else(|| deeper(true))
             .or_else(|| deeper(false))?;
-        let address = scene.program.flow(id).sites[site].address;
+        let address = match onward.is_empty() {
+            true => entry.address,
+            false => scene.program.flow(id).sites[site].address,
+        };
         let mut place = scene.place_in(id, nodes, address, is_kernel);
         place.path.extend(scene.hops(&onward));
         Some(BlockingCall {
             place,
-            callee: callee.clone(),
+            callee: entry.callee.clone(),
             is_under_lock: true,
             is_certain,
         })

@@ -18,7 +18,7 @@ use scene::{Resolutions, Scene};
 
 use crate::graph::{Graph, NodeId};
 use crate::program::Program;
-use crate::{Gap, Root, Status};
+use crate::{Gap, GapKind, Root, Status};
 
 /// `nodes` has the node of each of the `roots`.
 pub(crate) fn gather<'a>(
@@ -58,8 +58,9 @@ fn open_gaps(scene: &Scene<'_>, roots: &[Root]) -> Vec<OpenGap> {
             .iter()
             .filter(|gap| gap.status() == Status::Unbounded)
         {
-            let entry = affected.entry((gap.address, &gap.kind));
-            entry.or_insert((gap, Vec::new())).1.push(index);
+            let entry = affected.entry((gap.address, matches!(gap.kind, GapKind::Recursion(_))));
+            let (_, roots) = entry.or_insert((gap, Vec::new()));
+            roots.extend((roots.last() != Some(&index)).then_some(index));
         }
     }
     let open = |(gap, roots): (&Gap, Vec<usize>)| {
