@@ -48,7 +48,8 @@ fn name(program: &Program<'_>, entry: FunctionId) -> String {
         .map(|callee| program.functions[callee].name().to_owned());
     let is_application = |name: &String| {
         !names::is_standard_library(name)
-            && names::trait_method(name).is_none_or(|own| !own.trait_path.starts_with("core::"))
+            // Methods are those of the closure itself, or of what it captures.
+            && (!name.starts_with('<') || name.ends_with('}'))
             && !name.contains("hopter::")
             && !name.starts_with("__aeabi")
             && !name.contains("portable_atomic")
