@@ -8,8 +8,11 @@ use crate::tool::{Report, repository, run};
 #[test]
 fn every_application_passes_and_on_armv7m_the_kernel_masks_nothing() {
     let mut checked = 0;
-    for entry in fs::read_dir(repository().join("kernel/apps")).unwrap() {
-        let folder = entry.unwrap().path();
+    let entries = fs::read_dir(repository().join("kernel/apps")).unwrap();
+    for folder in entries
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.is_dir())
+    {
         let check = [
             "check",
             "--release",

@@ -105,7 +105,13 @@ fn the_tables_read_as_llvm_reads_them() {
 #[test]
 fn untouched_images_have_no_finding_on_unwinding_or_blocking() {
     for elf in untouched_images() {
-        let report = Project::empty().check(&elf);
+        let is_cxx = elf.to_string_lossy().contains("check-exceptions.cpp");
+        let project = if is_cxx {
+            Project::for_cxx()
+        } else {
+            Project::empty()
+        };
+        let report = project.check(&elf);
         for rule in ["unwind-coverage", "unwind-mismatch", "blocking-in-handler"] {
             assert!(
                 report.of(rule).is_empty(),
