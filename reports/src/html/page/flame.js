@@ -6,11 +6,13 @@ const FLAME = { row: 20, scaled: 220, narrowest: 4, mostBoxes: 1500, mostRows: 6
 // A function on a path, with the bytes above it.
 function flameFrame(data, node, parent, above, isInDrop) {
   const [index, frame, deepest, isDrop, calls] = data.nodes[node];
-  const [name, fullName] = data.functions[index];
+  const [name, fullName, knownFrame] = data.functions[index];
   const isOnPath = (own) => own != null && (own.node === node || isOnPath(own.parent));
   const isRecursive = isOnPath(parent);
   return {
     node, parent, above, index, name, fullName, frame, deepest, isRecursive,
+    isFrameKnown: knownFrame != null,
+    isBounded: parent?.isBounded,
     startsDrop: (isDrop || isInDrop) && !parent?.isInDrop,
     isInDrop: isDrop || isInDrop || Boolean(parent?.isInDrop),
     calls: isRecursive ? [] : calls,
@@ -48,9 +50,9 @@ function flameLayout(data, top, width) {
 
 function describeFrame(own) {
   const facts = [
-    `frame ${bytes(own.frame)}`,
+    `frame ${own.isFrameKnown ? "" : "unknown, at least "}${bytes(own.frame)}`,
     `entered at ${bytes(own.above)}`,
-    `goes down to ${bytes(own.above + own.deepest)}`,
+    `${own.isBounded ? "goes" : "is known to go"} down to ${bytes(own.above + own.deepest)}`,
     own.isInDrop && "inside a drop",
     own.isRecursive && "recursion: it is on this path already",
   ];
@@ -87,7 +89,7 @@ function flameGraph(data, onfunction) {
         onfocus: () => tell(own),
       },
       width > 40 && element("span.label", {}, mark + own.name),
-      width > 130 && element("span.size", {}, number(own.frame)),
+      width > 130 && element("span.size", {}, (own.isFrameKnown ? "" : "> ") + number(own.frame)),
     );
   }
 
@@ -113,7 +115,8 @@ function flameGraph(data, onfunction) {
     if (root.node == null) return;
     picker.selectedIndex = roots.indexOf(root);
     const nesting = stack.levels.map(([index, size]) => `${data.stacks[index].name} ${number(size)}`);
-    const parts = `${bytes(root.total - root.reserve)} of calls and ${bytes(root.reserve)} of exception frame and saved context.`;
+    const isBounded = root.status !== "unbounded";
+    const parts = `${isBounded ? "" : "At least "}${bytes(root.total - root.reserve)} of calls and ${bytes(root.reserve)} of exception frame and saved context.`;
     fill(about, [
       element("p.faint", {}, largest ? `The main stack nests ${nesting.join(" + ")}.` : parts),
       stack.gaps.length > 0 &&
@@ -124,7 +127,7 @@ function flameGraph(data, onfunction) {
           element("ul", {}, stack.gaps.map((gap) => element("li", {}, prose(gap)))),
         ),
     ]);
-    zoom({ ...flameFrame(data, root.node, null, 0, false), isDeepest: true });
+    zoom({ ...flameFrame(data, root.node, null, 0, false), isDeepest: true, isBounded });
   }
 
   if (roots.length === 0) return { select() {}, content: element("p.faint", {}, "The image has no root.") };
