@@ -32,7 +32,10 @@ fn passes(build: Build) {
     let mut failures = String::new();
     for line in list.lines().filter(|line| line.contains(&wanted)) {
         let (name, diagnosis) = line.split_once('\t').unwrap();
-        let outcome = image.run(Run::with(name));
+        let mut run = Run::with(name);
+        // A storm takes up to half a minute of an idle core, and any other case a few seconds.
+        run.time_out *= if build.binary == "storm" { 4 } else { 1 };
+        let outcome = image.run(run);
         let passed = match diagnosis {
             "" => outcome.status == Some(0) && outcome.stdout == "passed\n",
             _ => outcome.status == Some(1) && outcome.stderr.contains(diagnosis),
