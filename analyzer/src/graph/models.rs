@@ -27,9 +27,9 @@ pub(super) static MODELS: &[Model] = &[
     Model {
         name: "nounwind",
         functions: &["core::panicking::panic_nounwind_fmt"],
-        depth: 1,
+        depth: 2,
         through: &["*"],
-        argument: "the panic handler does not unwind a panic that forbids it",
+        argument: "a panic that may not unwind reaches its own landing pad only if its report panics, and it is not reported twice",
     },
     Model {
         name: "assert",

@@ -69,3 +69,72 @@ fn is_supported(opcode: Opcode, first_byte: u8, has_fpu: bool) -> bool {
         Opcode::PopAuthentication | Opcode::Modifier | Opcode::Invalid => false,
     }
 }
+
+#[cfg(test)]
+#[path = "../../../../kernel/src/unwind/ehabi.rs"]
+mod unwinder;
+
+#[cfg(test)]
+mod tests {
+    use super::unwinder::{Memory, Registers, advance_to_landing_pad};
+    use super::*;
+
+    /// A frame whose opcodes are under test, below one with a landing pad.
+    struct TwoFrames([u8; 2]);
+
+    impl Memory for TwoFrames {
+        fn word(&self, address: u32) -> u32 {
+            const POP_LR: u32 = 0x8400_B0B0;
+            let [first, second] = self.0;
+            match address {
+                // The index: functions at 0x100 and 0x200, with tables at 0x10 and 0x20.
+                0x00 => 0x100,
+                0x04 => 0x0C,
+                0x08 => 0x1F8,
+                0x0C => 0x14,
+                0x10 => u32::from_be_bytes([0x81, 1, first, second]),
+                0x14 => POP_LR,
+                // A personality, no opcodes, and a row that has a pad for the whole function.
+                0x20 | 0x24 => 0,
+                0x28 => u32::from_le_bytes([0xFF, 0xFF, 1, 4]),
+                0x2C => u32::from_le_bytes([0, 0x7F, 2, 0]),
+                // Every word of the stack is the return address.
+                _ => 0x211,
+            }
+        }
+    }
+
+    fn kernel_unwinds<const FLOATS: usize>(opcode: [u8; 2]) -> bool {
+        let mut registers = Registers {
+            floats: [0; FLOATS],
+            r4_to_r11: [0x8000; 8],
+            sp: 0x8000,
+            pc: 0x111,
+        };
+        advance_to_landing_pad(&TwoFrames(opcode), 0..0x10, &mut registers).is_ok()
+    }
+
+    #[test]
+    fn the_kernel_supports_the_opcodes_that_are_said_to_be() {
+        for first in (0..=0xFF).filter(|&first| first != 0xB0) {
+            let bytes = [first, 0x01];
+            let table = Table {
+                personality: Personality::Compact(1),
+                opcodes: bytes[..].into(),
+                header: 0..0,
+                lsda: None,
+            };
+            let (opcode, _) = table.decoded().next().unwrap();
+            assert_eq!(
+                is_supported(opcode, first, true),
+                kernel_unwinds::<16>(bytes),
+                "{first:#x}"
+            );
+            assert_eq!(
+                is_supported(opcode, first, false),
+                kernel_unwinds::<0>(bytes),
+                "{first:#x}"
+            );
+        }
+    }
+}
