@@ -68,23 +68,30 @@ fn a_saved_report_stands_in_for_its_image() {
     );
 }
 
+fn saved_stack(name: &str, status: &str, total: u64) -> String {
+    let roots = json!([{"name": name, "stack": {"status": status, "total": total, "limit": 512}}]);
+    json!({"schema": 1, "roots": roots, "system": {"status": "bounded", "bytes": 8}}).to_string()
+}
+
 #[test]
 fn a_stack_that_loses_its_bound_has_no_known_change() {
     let project = Project::with_causes();
-    let report = |status, total| {
-        let roots =
-            json!([{"name": "logger", "stack": {"status": status, "total": total, "limit": 512}}]);
-        json!({"schema": 1, "roots": roots, "system": {"status": "bounded", "bytes": 8}})
-            .to_string()
-    };
-    project.write("old.json", report("bounded", 400));
-    project.write("new.json", report("unbounded", 100));
+    project.write("old.json", saved_stack("logger", "bounded", 400));
+    project.write("new.json", saved_stack("logger", "unbounded", 100));
     let text = project.text("diff old.json new.json --format markdown");
     assert_contains(&text, "1 stack changed (1 unbounded)");
     assert_contains(
         &text,
         "| `logger` | 400 | > 100 | unknown | **now unbounded** |",
     );
+}
+
+#[test]
+fn a_task_that_is_named_after_its_address_may_move() {
+    let project = Project::with_causes();
+    project.write("old.json", saved_stack("task at 0x8000404", "bounded", 400));
+    project.write("new.json", saved_stack("task at 0x8000420", "bounded", 400));
+    assert_eq!(project.json("diff old.json new.json")["stacks"], json!([]));
 }
 
 #[test]

@@ -169,7 +169,11 @@ impl Stacks {
             total: self.system.bytes,
             limit: self.system.limit,
         };
-        let roots = self.roots.iter().map(|own| (own.name.as_str(), &own.stack));
+        // A root that could not be named is called after its address, which any change moves.
+        let roots = self.roots.iter().map(|own| {
+            let name = own.name.split(" at 0x").next().unwrap_or_default();
+            (name, &own.stack)
+        });
         let mut all: Vec<_> = roots.chain([("main stack", &system)]).collect();
         all.sort_by_key(|&(name, stack)| (name, std::cmp::Reverse(stack.total)));
         let namesakes = all.chunk_by(|a, b| a.0 == b.0);
