@@ -98,6 +98,9 @@ pub(crate) fn settle(gaps: &mut Vec<Gap>) -> Status {
     // An assumption is stated once, however many calls rely on it.
     let is_general = |gap: &Gap| matches!(gap.kind, GapKind::Annotation(_) | GapKind::Model { .. });
     gaps.dedup_by(|a, b| a.kind == b.kind && (a.address == b.address || is_general(a)));
+    // One address is enough to show that a call leaves the image.
+    let mut leaving = rustc_hash::FxHashSet::default();
+    gaps.retain(|gap| !matches!(gap.kind, GapKind::OutsideCall(_)) || leaving.insert(gap.address));
     gaps.first().map_or(Status::Bounded, Gap::status)
 }
 

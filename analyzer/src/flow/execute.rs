@@ -99,7 +99,10 @@ impl Walker<'_> {
                 return None;
             }
             // The debugger or the kernel answers in r0, and may write through any pointer.
-            Op::Breakpoint => self.clobber(at, 1, state),
+            Op::Breakpoint => {
+                self.has_breakpoint = true;
+                self.clobber(at, 1, state);
+            }
             Op::SupervisorCall(number) => {
                 self.pass_arguments(0xF, state);
                 state.write_anywhere();
@@ -219,7 +222,8 @@ impl Walker<'_> {
         let parts = self.values.ingredients([value]);
         if parts.iter().any(|part| part.fresh() == Value::entry(SP)) {
             self.obstacle(at, Obstacle::DynamicFrame);
-        } else if !self.is_top_of_stack(value) {
+        } else if !self.is_top_of_stack(value) && !self.function().is_one_of(&["_mainCRTStartup"]) {
+            // newlib's start-up code sets up the stack once more, before anything is on it.
             self.obstacle(at, Obstacle::StackSwitch);
         }
         Some(())

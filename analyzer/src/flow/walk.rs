@@ -53,6 +53,7 @@ pub(crate) fn walk(surroundings: Surroundings<'_>, id: FunctionId, targets: Vec<
         uses_fpu: false,
         is_secure_entry: false,
         switches_task: false,
+        has_breakpoint: false,
         literals: Vec::new(),
     };
     walker.shared_edge(walker.code.start, State::on_entry());
@@ -97,6 +98,8 @@ pub(super) struct Walker<'a> {
     pub is_secure_entry: bool,
     /// Whether the function sets the process stack pointer.
     pub switches_task: bool,
+    /// Whether it calls the debugger, which may end the program.
+    pub has_breakpoint: bool,
     pub literals: Vec<u32>,
     /// The state at the function's first switch.
     pub at_switch: Option<State>,
@@ -312,7 +315,7 @@ impl Walker<'_> {
                 .block_ids
                 .get(&next)
                 .is_some_and(|ids| ids.iter().all(is_other_depth));
-        if is_code && !(may_stop && (leaves || is_foreign)) {
+        if is_code && !(may_stop && is_foreign || leaves && (may_stop || self.has_breakpoint)) {
             // Padding after a call that never returns must not lead into the next function.
             let is_padding = leaves
                 && image

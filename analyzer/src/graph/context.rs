@@ -55,7 +55,8 @@ pub(super) struct Chain<'a> {
     program: &'a Program<'a>,
     pointers: &'a Pointers<'a>,
     pub activations: Vec<Activation>,
-    pub replies_made: usize,
+    /// The replies made and the values traced so far.
+    pub work: usize,
     traces: FxHashMap<(Origin, Value, Path), Rc<Trace>>,
 }
 
@@ -65,7 +66,7 @@ impl<'a> Chain<'a> {
             program,
             pointers,
             activations: Vec::new(),
-            replies_made: 0,
+            work: 0,
             traces: FxHashMap::default(),
         }
     }
@@ -80,7 +81,11 @@ impl<'a> Chain<'a> {
     }
 
     pub(super) fn trace(&mut self, origin: Origin, value: Value, path: &Path) -> Rc<Trace> {
-        let trace = || Rc::new(self.pointers.trace(origin, value, path));
+        let trace = || {
+            let trace = self.pointers.trace(origin, value, path, Vec::new());
+            self.work += trace.visits;
+            Rc::new(trace)
+        };
         self.traces
             .entry((origin, value, path.clone()))
             .or_insert_with(trace)
@@ -120,7 +125,7 @@ impl<'a> Chain<'a> {
             }
             match self.reply(level, &question) {
                 Ok(reply) => {
-                    self.replies_made += 1;
+                    self.work += 1;
                     let activation = &mut self.activations[level];
                     activation.replies.insert(question.clone(), reply.clone());
                     activation.asked.push((question, reply));

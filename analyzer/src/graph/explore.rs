@@ -18,10 +18,10 @@ use crate::program::Program;
 /// formatting machinery gets one entry for each level of nesting in what it prints.
 const MOST_CONTEXTS: usize = 4;
 const MOST_FORMATTING_CONTEXTS: usize = 24;
-/// Once the nodes and the questions asked pass this many, plus some for each function, context is
+/// Once the nodes and the chain's work pass this many, plus some for each function, context is
 /// given up. That is sound, but the formatting machinery then shows as recursion.
-const MOST_WORK: usize = 1_000_000;
-const WORK_PER_FUNCTION: usize = 20;
+const MOST_WORK: usize = 2_000_000;
+const WORK_PER_FUNCTION: usize = 200;
 
 /// The progress in one function of the chain.
 struct Frame {
@@ -312,8 +312,7 @@ impl<'a> Explorer<'a> {
     }
 
     fn is_out_of_budget(&self) -> bool {
-        self.graph.nodes.len() + self.chain.replies_made
-            > MOST_WORK + WORK_PER_FUNCTION * self.levels.len()
+        self.graph.nodes.len() + self.chain.work > MOST_WORK + WORK_PER_FUNCTION * self.levels.len()
     }
 
     /// The annotation or model by which this call does not happen.

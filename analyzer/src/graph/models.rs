@@ -113,6 +113,20 @@ pub(super) static MODELS: &[Model] = &[
         argument: "newlib prints to an unbuffered stream by calling itself once on a buffered copy",
     },
     Model {
+        name: "strftime",
+        functions: &["__strftime"],
+        depth: 3,
+        through: &[],
+        argument: "newlib expands `%c` and its like into formats that are at most one more level deep",
+    },
+    Model {
+        name: "semihosting",
+        functions: &["_swiopen"],
+        depth: 2,
+        through: &["_stat"],
+        argument: "newlib opens a file a second time only to see whether it exists",
+    },
+    Model {
         name: "stdio",
         functions: &["__sinit", "__sfp"],
         depth: 2,

@@ -6,13 +6,13 @@ use rustc_hash::FxHashMap;
 
 use super::context::Chain;
 use super::{Note, Rules, format_args};
-use crate::Evidence;
 use crate::flow::Value;
 use crate::functions::FunctionId;
 use crate::pointers::{
-    Answer, Candidates, Cause, Hint, Origin, Path, Pointers, Slot, Trust, Unknown,
+    Answer, Candidates, Cause, Hint, Origin, Path, Pointers, Slot, Trace, Trust, Unknown,
 };
 use crate::program::Program;
+use crate::{Evidence, names};
 
 #[derive(Debug, Default, Clone)]
 pub(crate) struct Resolution {
@@ -57,6 +57,7 @@ pub(super) struct Resolver<'a> {
     rules: &'a Rules,
     candidates: FxHashMap<Unknown, Rc<Candidates>>,
     in_write: FxHashMap<FunctionId, Vec<bool>>,
+    first_traces: FxHashMap<Origin, Rc<Trace>>,
 }
 
 impl<'a> Resolver<'a> {
@@ -71,6 +72,7 @@ impl<'a> Resolver<'a> {
             rules,
             candidates: FxHashMap::default(),
             in_write: FxHashMap::default(),
+            first_traces: FxHashMap::default(),
         }
     }
 
@@ -91,7 +93,7 @@ impl<'a> Resolver<'a> {
                 self.add(&mut resolution, origin, &answer, Some(element));
             }
         } else {
-            let trace = chain.trace(origin, target, &Path::direct(Trust::Fresh));
+            let trace = self.first_trace(origin, target);
             let mut answer = chain.complete(&trace);
             let in_write = self.is_in_write(origin);
             self.share_hints(&mut answer, in_write);
@@ -99,6 +101,34 @@ impl<'a> Resolver<'a> {
         }
         resolution.tidy();
         resolution
+    }
+
+    /// The trace of a call's target within the function that makes the call.
+    fn first_trace(&mut self, origin: Origin, target: Value) -> Rc<Trace> {
+        let (program, pointers) = (self.program, self.pointers);
+        let trace = || {
+            let function = &program.functions[origin.function];
+            let address = program.flow(origin.function).sites[origin.site].address;
+            let inlined = program.debug.inlined_names(function.address(), address);
+            let innermost = inlined.last().map_or(function.name(), |name| name);
+            let is_fmt = |name: &str| names::is_formatting(name) || names::is_writer(name);
+            let is_formatting =
+                function.is_outlined() || function.any_name(is_fmt) || is_fmt(innermost);
+            let path = Path {
+                is_formatting,
+                ..Path::direct(Trust::Fresh)
+            };
+            Rc::new(pointers.trace(
+                origin,
+                target,
+                &path,
+                Vec::from_iter(Hint::for_call_in(innermost)),
+            ))
+        };
+        self.first_traces
+            .entry(origin)
+            .or_insert_with(trace)
+            .clone()
     }
 
     /// For a direct call: the arguments of `format_args!` that it is made for, if it is.
@@ -133,7 +163,7 @@ impl<'a> Resolver<'a> {
             self.program
                 .functions
                 .pointed_to(word)
-                .is_some_and(|id| self.program.functions[id].any_name(crate::names::is_writer))
+                .is_some_and(|id| self.program.functions[id].any_name(names::is_writer))
         };
         let calls_writer = in_write || answer.words.iter().any(is_writer);
         let of_all = |hints: fn(&Unknown) -> &Vec<Hint>| {

@@ -42,7 +42,9 @@ impl Pool {
             let is_only_a_task = pointers.task_entries.contains(&id) && (holders.len() == 1 || !program.flow(id).summary.returns());
             // Where flash is at address 0, small numbers in data look like pointers to early code.
  let is_never_taken = function.is_outlined() || !program.vectors.range.is_empty() && program.vectors.handlers.first() == Some(&(RESET, id));
- (!holders.is_empty() && !is_only_a_task && !is_never_taken).then_some(())?;
+ let is_in_anonymous_data = |holder: &Holder| matches!(*holder, Holder::Data(at) if program.debug.statics_at(at).is_empty());
+ let is_chance = function.address() <= 0xFFFF && program.debug.has_types() && program.vectors.handlers.iter().any(|handler| handler.1 == id) && holders.iter().all(is_in_anonymous_data);
+ (!holders.is_empty() && !is_only_a_task && !is_never_taken && !is_chance).then_some(())?;
             let signatures = program.debug.signatures(function.address());
             // A table that only looks like a vtable may be a struct with function pointers.
             let is_vtable = |(vtable, _): (&Vtable, u32)| match vtable.owner {

@@ -8,6 +8,7 @@ use super::{Pointers, Step};
 use crate::debug::{Base, DebugInfo, Die, Member, Place, Shape, Signature, Type, Variable};
 use crate::flow::{Flow, Term, Value};
 use crate::functions::FunctionId;
+use crate::names;
 use crate::thumb::SP;
 
 /// What kind of function a pointer can lead to.
@@ -30,6 +31,37 @@ pub(crate) enum Hint {
     Signature(Rc<Signature>),
     /// The function in an argument of `format_args!`.
     Formatter,
+}
+
+impl Hint {
+    /// For the one indirect call that a function of `core` makes. Its operand is often a
+    /// temporary, which has no variable to give it a type.
+    pub(crate) fn for_call_in(function: &str) -> Option<Self> {
+        let is_waker = function
+            .trim_start_matches('<')
+            .starts_with("core::task::wake::Waker");
+        let method = function.rsplit("::").next().filter(|_| is_waker);
+        let slot = ["clone", "wake", "wake_by_ref", "drop"]
+            .iter()
+            .position(|&own| Some(own) == method);
+        let dropped = names::dropped_type(function).map(|name| {
+            name.trim_start_matches("alloc::boxed::Box<")
+                .trim_start_matches('(')
+        });
+        let bounds = dropped.and_then(|name| name.strip_prefix("dyn "));
+        let drop = || {
+            bounds.map(|bounds| Self::Method {
+                of: principal_trait(bounds)
+                    .split('<')
+                    .next()
+                    .unwrap_or_default()
+                    .into(),
+                slot: 0,
+            })
+        };
+        slot.map(|slot| Self::Waker { slot: slot as u32 })
+            .or_else(drop)
+    }
 }
 
 pub(super) fn tidy(hints: &mut Vec<Hint>) {

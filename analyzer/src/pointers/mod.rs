@@ -59,6 +59,8 @@ pub(crate) enum Trust {
 pub(crate) struct Path {
     pub steps: SmallVec<[Step; 3]>,
     pub trust: Trust,
+    /// Whether it serves a call in `core::fmt`, whose paths grow with the nesting of the output.
+    pub is_formatting: bool,
 }
 
 /// Which pointers lie at the end of a path that starts at one of a function's entry registers?
@@ -118,6 +120,7 @@ impl Path {
         Self {
             steps: SmallVec::new(),
             trust,
+            is_formatting: trust == Trust::Frozen,
         }
     }
 

@@ -15,7 +15,9 @@ use crate::{Evidence, names};
 
 /// Each level of `{:#?}` adds a step.
 const LONGEST_PATH: usize = 72;
-const MOST_VISITS: usize = 4000;
+/// Outside `core::fmt`, a longer path means linked data, which no caller can answer for.
+const LONGEST_QUERY: usize = 6;
+const MOST_VISITS: usize = 1000;
 /// The size of one argument of `format_args!`.
 const ARGUMENT_SIZE: u32 = 8;
 
@@ -37,6 +39,8 @@ pub(crate) struct Trace {
     pub queries: Vec<(Query, Vec<Hint>)>,
     /// Whether [`Origin::element`] had an effect.
     pub selects_element: bool,
+    /// A measure of the work that it took.
+    pub visits: usize,
 }
 
 #[derive(Clone)]
@@ -66,12 +70,18 @@ pub(super) struct Tracer<'a, 'p> {
 }
 
 impl Pointers<'_> {
-    /// Traces `path` from `value`, one of the values at the call `origin`.
-    pub(crate) fn trace(&self, origin: Origin, value: Value, path: &Path) -> Trace {
+    /// Traces `path` from `value`, one of the values at the call `origin`. `hints` are known already.
+    pub(crate) fn trace(
+        &self,
+        origin: Origin,
+        value: Value,
+        path: &Path,
+        hints: Vec<Hint>,
+    ) -> Trace {
         let flow = self.program.flow(origin.function);
         let item = Item {
             path: path.clone(),
-            hints: Vec::new(),
+            hints,
             evidence: Evidence::Constant,
             former: Vec::new(),
             last_slot: Slot::None,
@@ -97,6 +107,7 @@ impl Pointers<'_> {
             }
         }
         tracer.trace.local.tidy();
+        tracer.trace.visits = seen.len();
         tracer.trace
     }
 }
@@ -339,14 +350,20 @@ impl Tracer<'_, '_> {
     }
 
     fn ask_caller(&mut self, register: Reg, item: Item) {
-        // Only Rust's callers can add anything to a doubtful value of known type.
+        // Callers add nothing to a waker, or to a doubtful pointer whose C type is known.
         let is_doubtful = matches!(item.path.trust, Trust::Stale | Trust::Partial);
-        if is_doubtful
-            && item
-                .hints
-                .iter()
-                .any(|hint| matches!(hint, Hint::Signature(own) if !own.is_rust))
-        {
+        let is_settled = |hint: &Hint| match hint {
+            Hint::Waker { .. } => true,
+            Hint::Virtual { .. } => is_doubtful,
+            Hint::Signature(own) => is_doubtful && !own.is_rust,
+            Hint::Method { .. } | Hint::Formatter => false,
+        };
+        let longest = if item.path.is_formatting {
+            LONGEST_PATH
+        } else {
+            LONGEST_QUERY
+        };
+        if item.hints.iter().any(is_settled) || item.path.steps.len() > longest {
             return self.lose(item, Cause::Untracked);
         }
         let query = (

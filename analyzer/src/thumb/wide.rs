@@ -362,7 +362,9 @@ fn coprocessor(bits: Bits) -> Op {
         // `vlstm` and `vlldm`
         (true, false, false) => Block::new(0, 0x88, base, false, false).into_op(load),
         (true, true, true) => Op::Unknown,
-        (true, ..) if bytes == 0 || first_word + bytes / 4 > 32 + u32::from(bits.bit(8)) => {
+        (true, ..)
+            if bytes == 0 || base == SP && first_word + bytes / 4 > 32 + u32::from(bits.bit(8)) =>
+        {
             Op::Unknown
         }
         (true, ..) => Block::new(0, bytes, base, before, writeback).into_op(load),
