@@ -62,6 +62,11 @@ impl Function {
         self.name().starts_with("OUTLINED_FUNCTION")
     }
 
+    pub(crate) fn is_embassy_task(&self) -> bool {
+        self.any_name(|name| name.contains("TaskStorage"))
+            && self.matches(&Pattern::new("embassy_executor::raw::TaskStorage::poll"))
+    }
+
     /// Whether the linker made it, to reach a function that is too far away for a branch.
     pub(crate) fn is_thunk(&self) -> bool {
         self.name().starts_with("__")

@@ -135,7 +135,7 @@ pub(crate) fn logger(macros: &[&str]) -> PathBuf {
 }
 
 /// The ways in which g++ builds `exceptions.cpp`.
-pub(crate) const CXX_BUILDS: [(&str, &str); 2] = [("v7emf", "-O2"), ("v7m", "-O0")];
+pub(crate) const CXX_BUILDS: [(&str, &str); 3] = [("v7emf", "-O2"), ("v7m", "-O0"), ("v6m", "-Os")];
 
 pub(crate) fn exceptions(core: &str, flags: &[&str]) -> Twin {
     Twin::new(&["exceptions.cpp", "call_back.S"], core, flags)

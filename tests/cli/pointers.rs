@@ -1,5 +1,7 @@
 //! Indirect calls in C: each kind of evidence, and the ways in which a pointer can change unseen.
 
+use std::process::Command;
+
 use serde_json::{Value, json};
 
 use crate::project::Project;
@@ -98,4 +100,21 @@ fn without_types_every_function_whose_address_is_taken_counts() {
         call_in(&project.report(), "finishes")["evidence"],
         json!(["address-taken"])
     );
+}
+
+#[test]
+fn an_embassy_application_is_bounded_without_debug_information_too() {
+    let (project, image) = (
+        Project::empty(),
+        testkit::image("rust-embassy-v7emf-o3-lto"),
+    );
+    project.must_run(
+        Command::new("arm-none-eabi-objcopy")
+            .arg("--strip-debug")
+            .arg(image.elf())
+            .arg("app.elf"),
+    );
+    let system = &project.report()["system"];
+    assert_ne!(system["status"], "unbounded", "{}", system["gaps"]);
+    assert!(system["bytes"].as_u64().unwrap() >= image.measure()["system"]);
 }

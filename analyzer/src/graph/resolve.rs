@@ -230,9 +230,18 @@ impl<'a> Resolver<'a> {
             }
             let find = || Rc::new(self.pointers.candidates(unknown));
             let candidates = self.candidates.entry(unknown.clone()).or_insert_with(find);
-            resolution
-                .targets
-                .extend(candidates.functions.iter().map(|&target| (target, element)));
+            let is_in_task = unknown.hints.is_empty()
+                && self.rules.within_async_tasks.contains(&origin.function);
+            let is_possible = |&&target: &&FunctionId| {
+                !is_in_task || !self.program.functions[target].is_embassy_task()
+            };
+            resolution.targets.extend(
+                candidates
+                    .functions
+                    .iter()
+                    .filter(is_possible)
+                    .map(|&target| (target, element)),
+            );
             resolution.evidence.extend(&candidates.evidence);
             // A type with nothing to drop has a null in that slot.
             let is_drop = unknown

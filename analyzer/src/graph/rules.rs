@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::models::MODELS;
 use super::{Model, Note};
 use crate::annotations::matching;
-use crate::functions::FunctionId;
+use crate::functions::{Function, FunctionId};
 use crate::program::Program;
 use crate::{Annotation, Pattern};
 
@@ -43,6 +43,9 @@ pub(crate) struct Rules {
     pub(super) frames: FxHashMap<FunctionId, (usize, u32)>,
     /// Library functions that call only what the program installs, where it installs nothing.
     pub(super) unused_hooks: Vec<FunctionId>,
+    /// embassy's tasks, and all that they call directly. Only an executor polls a task, and no
+    /// executor runs inside one.
+    pub(super) within_async_tasks: FxHashSet<FunctionId>,
     calls: Vec<CallRule>,
     never: FxHashMap<FunctionId, Vec<(usize, Option<Callers>)>>,
     /// Each pattern that selects nothing, with the index of its annotation.
@@ -53,6 +56,7 @@ impl Rules {
     pub(crate) fn new(program: &Program<'_>, annotations: &[Annotation]) -> Self {
         let mut rules = Self {
             unused_hooks: unused_signal_hooks(program),
+            within_async_tasks: within_async_tasks(program),
             ..Self::default()
         };
         MODELS
@@ -261,4 +265,20 @@ fn unused_signal_hooks(program: &Program<'_>) -> Vec<FunctionId> {
     } else {
         Vec::new()
     }
+}
+
+fn within_async_tasks(program: &Program<'_>) -> FxHashSet<FunctionId> {
+    let mut pending = program.functions.select(Function::is_embassy_task);
+    let mut within: FxHashSet<_> = pending.iter().copied().collect();
+    while let Some(function) = pending.pop() {
+        pending.extend(
+            program
+                .flow(function)
+                .known_callees()
+                .filter(|&callee| within.insert(callee)),
+        );
+    }
+    // The executor may share an outlined fragment with a task.
+    within.retain(|&function| !program.functions[function].is_outlined());
+    within
 }

@@ -2,16 +2,15 @@
 //! its own stack. Tasks are given to executors at run time, so every executor is charged for all.
 
 use super::Seed;
-use crate::functions::FunctionId;
+use crate::RootKind;
+use crate::functions::{Function, FunctionId};
 use crate::program::Program;
-use crate::{Pattern, RootKind};
 
 pub(super) fn find(program: &Program<'_>) -> Vec<Seed> {
-    let poll = Pattern::new("embassy_executor::raw::TaskStorage::poll");
     let task = |function| Seed::new(name(program, function), RootKind::Task, function);
     program
         .functions
-        .select(|function| function.matches(&poll))
+        .select(Function::is_embassy_task)
         .into_iter()
         .map(task)
         .collect()
