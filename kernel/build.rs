@@ -4,6 +4,8 @@ use std::fmt::Write;
 use std::path::PathBuf;
 use std::{env, fs, io};
 
+use hopter_kernel_abi as abi;
+
 struct Board {
     feature: &'static str,
     folder: &'static str,
@@ -78,7 +80,11 @@ fn main() -> io::Result<()> {
     } else {
         NO_UNWIND_TABLES
     };
-    let mut script = fs::read_to_string("hopter.ld.in")?.replace("@UNWIND_TABLES@", tables);
+    let mut script = fs::read_to_string("hopter.ld.in")?
+        .replace("@UNWIND_TABLES@", tables)
+        .replace("@PLAN_SECTION@", abi::section!(plan))
+        .replace("@PLAN@", abi::symbol!(plan))
+        .replace("@FLASH_END@", abi::symbol!(flash_end));
     if let Some(board) = board {
         println!("cargo::rustc-cfg=board");
         let folder = PathBuf::from("boards").join(board.folder);

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use cargo_metadata::{Artifact, CargoOpt, Message, MetadataCommand, TargetKind};
 
 use crate::kernel::{self, Kernel};
-use crate::output;
+use crate::{finish, output};
 
 /// The name by which other arguments refer to all of cargo's.
 pub(crate) const GROUP: &str = "cargo";
@@ -110,6 +110,11 @@ impl Arguments {
             cargo.wait()?.success(),
             "cargo could not build the firmware; mend the error above, or pass an ELF file"
         );
+        if kernel.is_some() {
+            for elf in programs.iter().flat_map(|program| &program.executable) {
+                finish::in_place(elf.as_std_path())?;
+            }
+        }
         choose(
             &programs,
             link_folders,

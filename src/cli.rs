@@ -3,7 +3,8 @@
 use clap::{Parser, Subcommand, ValueEnum};
 
 use crate::commands::{
-    analyze, build, check, diff, explain, flash, init, measure, new, report, run, why,
+    analyze, build, check, diff, explain, flash, init, instrument, link, measure, new, report, run,
+    why,
 };
 
 const EXAMPLES: &str = "\
@@ -46,6 +47,11 @@ pub(crate) enum Command {
     Build(build::Arguments),
     /// Build the application, and run it on QEMU or with the project's runner
     Run(run::Arguments),
+    /// Finish an image of the kernel that something else has linked, as `build` would have
+    Instrument(instrument::Arguments),
+    /// Link and then finish the image. This is what runs when rustc has this program as its linker
+    #[command(hide = true)]
+    Link(link::Arguments),
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
@@ -58,6 +64,9 @@ pub(crate) enum Format {
 }
 
 pub(crate) fn parse() -> Command {
+    if let Some(arguments) = link::Arguments::of_rustc() {
+        return Command::Link(arguments);
+    }
     // cargo passes the subcommand's name as the first argument.
     let is_from_cargo = |&(index, ref argument): &(usize, std::ffi::OsString)| {
         index == 1 && argument == "hopter-stack"

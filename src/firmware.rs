@@ -87,7 +87,7 @@ pub(crate) fn may_be_json(bytes: &[u8]) -> bool {
     bytes.iter().take(64).find(|byte| byte.is_ascii_graphic()) == Some(&b'{')
 }
 
-fn read(path: &Path) -> Result<Vec<u8>> {
+pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
     let mut file = File::open(path)?;
     let metadata = file.metadata()?;
     ensure!(

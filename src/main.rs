@@ -4,6 +4,7 @@ mod account;
 mod cargo;
 mod cli;
 mod commands;
+mod finish;
 mod firmware;
 mod kernel;
 mod ladder;

@@ -67,11 +67,8 @@ fn a_new_application_builds_runs_and_recovers() {
         "{}",
         run.stderr
     );
-    assert!(
-        ends_with(0, project, &["analyze"])
-            .stdout
-            .contains("PendSV")
-    );
+    let analysis = ends_with(0, project, &["analyze"]).stdout;
+    assert!(analysis.contains("first::worker"), "{analysis}");
 
     // From outside, cargo does not read the project's configuration, and the board gives the target.
     let elsewhere = ["run", "--manifest-path", "my apps/first/Cargo.toml"];

@@ -75,9 +75,9 @@ parameters! {
     /// An instance that fails within this many milliseconds is short-lived.
     RESTART_CALM_MS: u32 = 100;
 
-    /// The stack of a task that is built without a limit, in bytes.
+    /// The stack of a task that has neither a proved bound nor a limit, in bytes.
     DEFAULT_STACK_SIZE: usize = by_core!(v7: 4096, v6: 1024);
-    /// The main task's stack, if that is more than [`DEFAULT_STACK_SIZE`].
+    /// The least stack that the main task starts with.
     MAIN_TASK_INITIAL_STACK_SIZE: usize = 0;
     /// Whether a task may be built without a stack limit.
     ALLOW_DYNAMIC_STACK: bool = true;

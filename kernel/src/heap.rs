@@ -28,6 +28,9 @@ struct Retired {
     align: usize,
 }
 
+/// How much of a block [`retire`] overwrites at once.
+pub(crate) const RETIRED_BYTES: usize = size_of::<Retired>();
+
 struct Heap {
     pool: UnsafeCell<Pool>,
     region: UnsafeCell<Option<NonNull<[u8]>>>,

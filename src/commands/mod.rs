@@ -7,6 +7,8 @@ pub(crate) mod diff;
 pub(crate) mod explain;
 pub(crate) mod flash;
 pub(crate) mod init;
+pub(crate) mod instrument;
+pub(crate) mod link;
 pub(crate) mod measure;
 pub(crate) mod new;
 pub(crate) mod report;
@@ -30,6 +32,8 @@ pub(crate) fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Measure(arguments) => measure::run(&arguments),
         Command::New(arguments) => new::run(&arguments),
         Command::Build(arguments) => build::run(&arguments),
+        Command::Instrument(arguments) => instrument::run(&arguments),
+        Command::Link(arguments) => link::run(&arguments),
         Command::Run(arguments) => run::run(&arguments),
     }
 }

@@ -84,7 +84,8 @@ fn the_level_of_a_deepest_drop_follows_from_what_an_overflow_would_do() {
     let with_limit = |bytes| Project::with(&format!("[[root]]\nname = 'logger'\nlimit = {bytes}"));
     for (project, level) in [
         (with_limit(512), "deny"),
-        (Project::empty(), "warn"),
+        // Without a limit, the kernel gives the task its bound.
+        (Project::empty(), "allow"),
         (with_limit(4096), "allow"),
     ] {
         let report = project.check(&FAULTY);

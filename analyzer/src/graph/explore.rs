@@ -278,7 +278,8 @@ impl<'a> Explorer<'a> {
     fn call(&mut self, caller: NodeId, origin: Origin, callee: FunctionId) {
         let site = &self.program.flow(origin.function).sites[origin.site];
         if let Some(note) = self.ruled_out(origin, callee) {
-            return self.graph.nodes[caller].notes.push((site.address, note));
+            let note = note.map(|note| (site.address, note));
+            return self.graph.nodes[caller].notes.extend(note);
         }
         let is_indirect = matches!(site.callee, Callee::Computed(_));
         let recursion = self.levels[callee.index()]
@@ -315,14 +316,14 @@ impl<'a> Explorer<'a> {
         self.graph.nodes.len() + self.chain.work > MOST_WORK + WORK_PER_FUNCTION * self.levels.len()
     }
 
-    /// The annotation or model by which this call does not happen.
-    fn ruled_out(&mut self, origin: Origin, callee: FunctionId) -> Option<Note> {
+    /// If this call does not happen, the annotation or model that this rests on, if any.
+    fn ruled_out(&mut self, origin: Origin, callee: FunctionId) -> Option<Option<Note>> {
         let address = self.program.flow(origin.function).sites[origin.site].address;
         if let Some(annotation) =
             self.rules
                 .forbidding(self.program, origin.function, address, callee)
         {
-            return Some(Note::Annotation(annotation));
+            return Some(Some(Note::Annotation(annotation)));
         }
         let limit = self.rules.limits.get(&callee)?;
         (self.chain.count(callee) >= limit.depth).then_some(limit.note)

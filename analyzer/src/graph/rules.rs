@@ -7,13 +7,15 @@ use super::{Model, Note};
 use crate::annotations::matching;
 use crate::functions::{Function, FunctionId};
 use crate::program::Program;
+use crate::roots::kernel;
 use crate::{Annotation, Pattern};
 
 /// How often a function may be on the stack at once.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Limit {
     pub depth: u32,
-    pub note: Note,
+    /// `None` if the code itself enforces the limit.
+    pub note: Option<Note>,
     /// Whether it also limits the cycles that pass through functions that no model names.
     pub covers_any_cycle: bool,
 }
@@ -61,7 +63,17 @@ impl Rules {
         };
         MODELS
             .iter()
+            // Our kernel lets its panic handler panic, and limits that itself.
+            .filter(|model| model.name != "panic" || !kernel::is_present(program))
             .for_each(|model| rules.add_model(program, model));
+        for (function, depth) in kernel::reentry_limits(program) {
+            let limit = Limit {
+                depth,
+                note: None,
+                covers_any_cycle: true,
+            };
+            rules.limits.insert(function, limit);
+        }
         for (index, annotation) in annotations.iter().enumerate() {
             rules.add(program, index, annotation);
         }
@@ -79,7 +91,7 @@ impl Rules {
         let covers_any_cycle = model.through == ["*"];
         let limit = Limit {
             depth: model.depth,
-            note: Note::Model(model),
+            note: Some(Note::Model(model)),
             covers_any_cycle,
         };
         let functions = if model.name == "panic" {
@@ -99,7 +111,7 @@ impl Rules {
             Annotation::Recursion { function, depth } => {
                 let limit = Limit {
                     depth: *depth,
-                    note: Note::Annotation(index),
+                    note: Some(Note::Annotation(index)),
                     covers_any_cycle: true,
                 };
                 let functions = self.select(program, index, function);

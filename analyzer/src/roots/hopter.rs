@@ -1,17 +1,12 @@
-//! Hopter, ours and the original. Each task is an instance of a trampoline, one for each type of closure.
+//! The original Hopter. Each task is an instance of a trampoline, one for each type of closure.
 
 use super::{EXCEPTION_FRAME, Seed};
 use crate::functions::FunctionId;
 use crate::program::Program;
 use crate::{names, shorten};
 
-const IDLE: [&str; 2] = [
-    "hopter::task::lifecycle::idle_task",
-    "hopter::schedule::idle::idle_task",
-];
-const TRAMPOLINES: [&str; 4] = [
-    "hopter::task::lifecycle::task_entry",
-    "hopter::task::restart::restartable_task_entry",
+const IDLE: &str = "hopter::schedule::idle::idle_task";
+const TRAMPOLINES: [&str; 2] = [
     "hopter::task::trampoline::task_entry",
     "hopter::task::trampoline::restartable_task_entry",
 ];
@@ -19,7 +14,7 @@ const TRAMPOLINES: [&str; 4] = [
 pub(super) fn find(program: &Program<'_>) -> Vec<Seed> {
     let is_entry = |name: &str| {
         name.starts_with("hopter::")
-            && (IDLE.contains(&name) || TRAMPOLINES.contains(&names::plain(name).as_str()))
+            && (name == IDLE || TRAMPOLINES.contains(&names::plain(name).as_str()))
     };
     // A context switch saves the other registers in the task's control block, not on its stack.
     let task = |function| Seed::thread(name(program, function), function, EXCEPTION_FRAME);
@@ -35,7 +30,7 @@ pub(super) fn find(program: &Program<'_>) -> Vec<Seed> {
 /// application that it runs.
 fn name(program: &Program<'_>, entry: FunctionId) -> String {
     let function = &program.functions[entry];
-    if function.is_one_of(&IDLE) {
+    if function.name() == IDLE {
         return "idle".to_owned();
     }
     let inlined = program.debug.inlined(function.address());
@@ -48,16 +43,11 @@ fn name(program: &Program<'_>, entry: FunctionId) -> String {
         .map(|callee| program.functions[callee].name().to_owned());
     let is_application = |name: &String| {
         !names::is_standard_library(name)
-            // Methods are those of the closure itself, or of what it captures.
-            && (!name.starts_with('<') || name.ends_with('}'))
             && !name.contains("hopter::")
             && !name.starts_with("__aeabi")
-            && !name.contains("portable_atomic")
     };
     match inlined.chain(callees).find(is_application) {
-        Some(name) if name == "__main_trampoline" || name.contains("::__hopter_boot::") => {
-            "main".to_owned()
-        }
+        Some(name) if name == "__main_trampoline" => "main".to_owned(),
         Some(name) => shorten(&name),
         None => format!("task at {:#x}", function.address()),
     }

@@ -4,6 +4,7 @@ mod embassy;
 mod freertos;
 mod handlers;
 mod hopter;
+pub(crate) mod kernel;
 mod lookup;
 mod priorities;
 mod rtic;
@@ -135,6 +136,7 @@ pub(crate) fn find(
     seeds.extend(embassy::find(program));
     seeds.extend(freertos::find(program, pointers));
     seeds.extend(hopter::find(program));
+    seeds.extend(kernel::find(program, pointers));
     let mut roots = Roots {
         seeds,
         is_rtic,

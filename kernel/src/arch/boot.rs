@@ -34,6 +34,9 @@ core::arch::global_asm!(
 /// Only the reset handler may call it, and only once.
 pub unsafe fn start(main: impl FnOnce(Peripherals) + Send + 'static) -> ! {
     Suspension::for_ever();
+    if task::plan::tasks().is_empty() {
+        halt(Fault::NotInstrumented);
+    }
     let (start, end) = (&raw mut __sheap, &raw mut _ram_end);
     let length = (end as usize).saturating_sub(start as usize);
     // SAFETY: the linker script places nothing between the two symbols, which are not null. No

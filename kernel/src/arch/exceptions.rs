@@ -19,11 +19,17 @@ extern "C-unwind" fn unhandled() -> ! {
 }
 
 /// Finds the exception frame, on the stack that bit 2 of EXC_RETURN names.
+///
+/// If handlers have run off their stack, there is no frame and no room to report that. None of them
+/// will continue, so the report takes their place.
 #[unsafe(naked)]
 #[unsafe(export_name = "HardFault")]
 unsafe extern "C" fn hard_fault_entry() {
     naked_asm!(
         "mrs r0, msp",
+        "ldr r1, =_stack_end",
+        "cmp r0, r1",
+        "bls 2f",
         "mov r1, lr",
         "lsls r1, r1, #29",
         "bpl 1f",
@@ -31,8 +37,18 @@ unsafe extern "C" fn hard_fault_entry() {
         "1: push {{r0, lr}}",
         "bl {}",
         "pop {{r0, pc}}",
+        "2: ldr r0, =_stack_start",
+        "msr msp, r0",
+        "bl {}",
+        "udf #0",
+        ".ltorg",
         sym hard_fault,
+        sym interrupt_stack_overflowed,
     )
+}
+
+extern "C-unwind" fn interrupt_stack_overflowed() -> ! {
+    halt(Fault::InterruptStackOverflow)
 }
 
 extern "C-unwind" fn hard_fault(frame: &mut ExceptionFrame) {

@@ -28,6 +28,10 @@ pub enum Fault {
         /// The task's identifier.
         task: u8,
     },
+    /// Handlers ran past the end of the stack that they share, which is the start of RAM.
+    InterruptStackOverflow,
+    /// The image has skipped the step after the link that sizes its stacks.
+    NotInstrumented,
     /// A task ended without dropping a guard that suspends switching.
     SwitchingSuspended {
         /// The task's identifier.

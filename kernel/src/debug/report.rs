@@ -16,10 +16,13 @@ unsafe extern "Rust" {
     safe fn __hopter_fault_hook(fault: Fault);
 }
 
+// The analyzer knows these two by name, as functions that are never on a stack twice.
+#[inline(never)]
 pub(crate) fn panic(info: &PanicInfo) {
     __hopter_panic_hook(info);
 }
 
+#[inline(never)]
 pub(super) fn fault(fault: Fault) {
     __hopter_fault_hook(fault);
 }
@@ -65,6 +68,8 @@ fn report_fault(fault: Fault) {
         Fault::SwitchingSuspended { task } => {
             write_number("switching left suspended by task ", task.into(), 10)
         }
+        Fault::InterruptStackOverflow => write("overflow of the interrupt stack"),
+        Fault::NotInstrumented => write("no stack plan; build with `cargo hopter-stack build`"),
         Fault::Panic => write("panic without the `unwind` feature"),
         Fault::NoMemoryToStart => write("no memory for the main task"),
         Fault::SchedulerReentered => write("scheduler re-entered"),

@@ -43,7 +43,7 @@ impl Options {
     };
 
     #[track_caller]
-    #[inline]
+    #[inline(always)]
     fn check<F>(&self, entry: Option<F>) -> Result<F, TaskBuildError> {
         sched::assert_in_task();
         if !self.dynamic_stack && self.settings.stack.limit == 0 {
@@ -73,13 +73,14 @@ macro_rules! setters {
             self
         }
 
-        /// Sets the most stack that the task may use, in bytes. The kernel adds its own reserve.
+        /// Sets the most stack that the task may use, in bytes. A task with a proved bound
+        /// gets that bound, and `cargo hopter-stack check` holds it against the limit.
         pub fn set_stack_limit(mut self, bytes: usize) -> Self {
             self.options.settings.stack.limit = bytes;
             self
         }
 
-        /// Sets the least stack that a task without a limit starts with, in bytes.
+        /// Sets the least stack that the task starts with, in bytes.
         pub fn set_stack_init_size(mut self, bytes: usize) -> Self {
             self.options.settings.stack.initial_size = bytes;
             self
@@ -112,7 +113,7 @@ impl<F: FnOnce() + Send + 'static> TaskBuilder<F> {
         self
     }
 
-    /// Asks for the whole stack at once. The task then needs a limit.
+    /// Makes it an error to spawn the task without a limit.
     pub fn disable_dynamic_stack(mut self) -> Self {
         self.options.dynamic_stack = false;
         self
@@ -120,6 +121,7 @@ impl<F: FnOnce() + Send + 'static> TaskBuilder<F> {
 
     /// Spawns a task that ends when it returns or panics.
     #[track_caller]
+    #[inline(always)]
     pub fn spawn(self) -> Result<(), TaskBuildError> {
         lifecycle::spawn(&self.options.settings, self.options.check(self.entry)?)
     }
@@ -133,6 +135,7 @@ impl<F: FnOnce() + Send + Sync + Clone + 'static> TaskBuilder<F> {
     /// If there is no slot or memory for a second instance, or an earlier one is still unwinding,
     /// that restart is as with [`Self::spawn_restartable_no_concur`].
     #[track_caller]
+    #[inline(always)]
     pub fn spawn_restartable(self) -> Result<(), TaskBuildError> {
         restart::spawn(
             &self.options.settings,
@@ -143,6 +146,7 @@ impl<F: FnOnce() + Send + Sync + Clone + 'static> TaskBuilder<F> {
 
     /// Spawns a task that, when it panics, unwinds at its own priority and then starts again.
     #[track_caller]
+    #[inline(always)]
     pub fn spawn_restartable_no_concur(self) -> Result<(), TaskBuildError> {
         restart::spawn(
             &self.options.settings,

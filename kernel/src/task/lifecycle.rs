@@ -9,8 +9,8 @@ use alloc::boxed::Box;
 use core::ptr::{NonNull, null_mut};
 use core::sync::atomic::{AtomicPtr, AtomicU8, Ordering::Relaxed};
 
-use super::TaskBuildError;
 use super::stack::{self, StackRequest};
+use super::{TaskBuildError, plan};
 use crate::arch::switch::{self, Entry, Suspension, current};
 use crate::config::{
     IDLE_TASK_ID, MAIN_TASK_ID, MAIN_TASK_INITIAL_STACK_SIZE, MAIN_TASK_PRIORITY, MAX_TASK_NUMBER,
@@ -26,6 +26,15 @@ pub(super) struct Settings {
     pub(super) id: u8,
     pub(super) priority: u8,
     pub(super) stack: StackRequest,
+}
+
+impl Settings {
+    /// Shows the analyzer these settings. Every function from the application's spawn down to here
+    /// is inlined, so that they are constants.
+    #[inline(always)]
+    pub(super) fn declare(&self, entry: Entry) {
+        plan::declare(entry, self.priority, self.stack.limit);
+    }
 }
 
 static IDS: PerTask<AtomicU8> = PerTask::new([const { AtomicU8::new(0) }; MAX_TASK_NUMBER]);
@@ -47,7 +56,7 @@ pub(super) unsafe fn launch(
     entry: Entry,
     argument: *mut (),
 ) -> Result<(), TaskBuildError> {
-    let memory = stack::allocate(settings.stack).ok_or(TaskBuildError::NoStack)?;
+    let memory = stack::allocate(settings.stack, entry).ok_or(TaskBuildError::NoStack)?;
     sched::lock(|scheduler| {
         let Some(slot) = scheduler.free_slot() else {
             // SAFETY: no task has been given the stack.
@@ -81,10 +90,12 @@ pub(super) unsafe fn launch_with<T>(
 }
 
 /// The caller is not a handler.
+#[inline(always)]
 pub(super) fn spawn<F: FnOnce() + Send + 'static>(
     settings: &Settings,
     entry: F,
 ) -> Result<(), TaskBuildError> {
+    settings.declare(task_entry::<F>);
     // SAFETY: `task_entry::<F>` takes a `Box<F>`, which may go to another task.
     unsafe { launch_with(settings, task_entry::<F>, entry) }
 }
@@ -103,7 +114,7 @@ pub(crate) fn spawn_idle_and_main(
         // Below every level that an application can ask for.
         priority: TASK_PRIORITY_LEVELS,
         stack: StackRequest {
-            limit: 8,
+            limit: 0,
             initial_size: 0,
         },
     };

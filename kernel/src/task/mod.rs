@@ -6,6 +6,7 @@
 mod breathing;
 mod builder;
 mod lifecycle;
+pub(crate) mod plan;
 #[cfg(feature = "unwind")]
 mod restart;
 mod stack;

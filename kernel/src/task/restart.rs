@@ -51,6 +51,7 @@ static LINEAGES: PerTask<AtomicPtr<Lineage>> =
     PerTask::new([const { AtomicPtr::new(null_mut()) }; MAX_TASK_NUMBER]);
 
 /// The caller is not a handler.
+#[inline(always)]
 pub(super) fn spawn<F>(
     settings: &Settings,
     restart: Restart,
@@ -60,6 +61,7 @@ where
     F: FnOnce() + Send + Sync + Clone + 'static,
 {
     let entry = restartable_task_entry::<F>;
+    settings.declare(entry);
     let lineage = Lineage::new(settings, entry, restart);
     // SAFETY: the entry takes a boxed `Program<F>`, which tasks may share, and counts as one instance.
     unsafe { lifecycle::launch_with(settings, entry, Program { lineage, closure }) }

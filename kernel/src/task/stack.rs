@@ -5,13 +5,17 @@
 use core::alloc::Layout;
 use core::ptr::NonNull;
 
-use crate::arch::{EXCEPTION_FRAME, switch::Context};
+use hopter_kernel_abi::Task;
+
+use super::plan;
+use crate::arch::EXCEPTION_FRAME;
+use crate::arch::switch::{Context, Entry};
 use crate::config::DEFAULT_STACK_SIZE;
-use crate::heap;
+use crate::heap::{self, RETIRED_BYTES};
 
 const ALIGN: usize = align_of::<Context>();
 
-/// Room beyond a task's limit, in which a panic at the limit is reported and unwound.
+/// Room beyond the limit of a task without a proof, in which a panic is reported and unwound.
 const PANIC_RESERVE: usize = if cfg!(armv6m) { 448 } else { 512 };
 
 /// What the application has said about a task's stack. 0 means nothing.
@@ -22,24 +26,36 @@ pub(super) struct StackRequest {
 }
 
 impl StackRequest {
-    /// The bytes that the task's own frames get.
-    fn room(self) -> usize {
-        match self.limit {
-            0 => self.initial_size.max(DEFAULT_STACK_SIZE),
-            limit => limit,
+    /// The bytes of stack for a task that starts in `entry`.
+    fn room(self, entry: Entry) -> Option<usize> {
+        let task = plan::find(entry);
+        let known = task.map_or(0, |task| task.bytes as usize);
+        if task.is_some_and(|task| task.flags & Task::PROVED != 0) {
+            return Some(known.max(self.initial_size));
         }
+        let own_frames = match self.limit {
+            // The known part of the bound has the panic path in it already.
+            0 => DEFAULT_STACK_SIZE.max(known.saturating_sub(PANIC_RESERVE + EXCEPTION_FRAME)),
+            limit => limit,
+        };
+        own_frames
+            .max(self.initial_size)
+            .checked_add(PANIC_RESERVE + EXCEPTION_FRAME)
     }
 }
 
 /// Allocates a stack, which [`retire`] takes back.
-pub(super) fn allocate(request: StackRequest) -> Option<NonNull<[u8]>> {
+pub(super) fn allocate(request: StackRequest, entry: Entry) -> Option<NonNull<[u8]>> {
+    // A task retires its stack while it still runs on it, so the heap's link lies below.
     let size = request
-        .room()
-        .checked_add(PANIC_RESERVE + EXCEPTION_FRAME + size_of::<Context>())?;
+        .room(entry)?
+        .checked_add(RETIRED_BYTES + size_of::<Context>())?;
     let layout = Layout::from_size_align(size, ALIGN).ok()?.pad_to_align();
+    // SAFETY: the block is larger than the link.
+    let bottom = unsafe { heap::allocate(layout)?.add(RETIRED_BYTES) };
     Some(NonNull::slice_from_raw_parts(
-        heap::allocate(layout)?,
-        layout.size(),
+        bottom,
+        layout.size() - RETIRED_BYTES,
     ))
 }
 
@@ -48,8 +64,8 @@ pub(super) fn allocate(request: StackRequest) -> Option<NonNull<[u8]>> {
 /// # Safety
 ///
 /// `bottom` is where the result of `allocate` starts. Nothing uses the stack after the next
-/// context switch, or comes near its bottom before.
+/// context switch.
 pub(super) unsafe fn retire(bottom: NonNull<u8>) {
     // SAFETY: no other task can allocate before that switch.
-    unsafe { heap::retire(bottom, ALIGN) }
+    unsafe { heap::retire(bottom.sub(RETIRED_BYTES), ALIGN) }
 }

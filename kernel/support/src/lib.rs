@@ -6,6 +6,7 @@
 #![allow(unsafe_code)]
 
 pub mod host;
+pub mod stack;
 pub mod timer;
 pub mod uart;
 

@@ -77,6 +77,8 @@ pub struct Build<'a> {
     pub features: &'a [&'a str],
     pub profile: &'a str,
     pub environment: &'a [(&'a str, &'a str)],
+    /// For the last crate alone, so that nothing else is built again.
+    pub rustc_flags: &'a [&'a str],
 }
 
 impl<'a> Build<'a> {
@@ -92,6 +94,7 @@ impl<'a> Build<'a> {
             features: &[],
             profile: "release",
             environment: &[],
+            rustc_flags: &[],
         }
     }
 
@@ -104,6 +107,13 @@ impl<'a> Build<'a> {
     }
 
     pub fn try_image(self) -> Result<Image, String> {
+        let image = self.link()?;
+        image.tool(&["instrument"])?;
+        Ok(image)
+    }
+
+    /// The image as the linker leaves it.
+    pub fn link(self) -> Result<Image, String> {
         let folder = workspace().join("target/firmware");
         fs::create_dir_all(&folder).unwrap();
         // Other builds write to the same path, so keep them out until the image has been copied.
@@ -113,7 +123,7 @@ impl<'a> Build<'a> {
         let mut cargo = Command::new("cargo");
         cargo
             .current_dir(workspace())
-            .args(["build", "--locked", "--no-default-features"]);
+            .args(["rustc", "--locked", "--no-default-features"]);
         cargo.args([
             "--package",
             self.package,
@@ -146,6 +156,7 @@ impl<'a> Build<'a> {
         cargo
             .env_remove("RUSTFLAGS")
             .env_remove("CARGO_ENCODED_RUSTFLAGS");
+        cargo.arg("--").args(self.rustc_flags);
         let output = cargo.output().expect("cannot run cargo");
         if !output.status.success() {
             return Err(String::from_utf8_lossy(&output.stderr).into_owned());

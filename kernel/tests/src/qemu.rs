@@ -116,6 +116,23 @@ impl Image {
         }
     }
 
+    /// Runs this repository's `cargo hopter-stack` on the image. Returns its output, or its error.
+    pub fn tool(&self, arguments: &[&str]) -> Result<String, String> {
+        let output = Command::new("cargo")
+            .current_dir(crate::workspace().join(".."))
+            .args(["run", "--quiet", "--locked", "--"])
+            .args(arguments)
+            .arg(&self.file)
+            .output()
+            .expect("cannot run cargo");
+        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+        if output.status.success() {
+            Ok(text(&output.stdout))
+        } else {
+            Err(text(&output.stderr))
+        }
+    }
+
     /// The output of one of GNU's binary tools.
     pub fn inspect(&self, tool: &str, options: &[&str]) -> String {
         let tool = format!("arm-none-eabi-{tool}");

@@ -66,7 +66,7 @@ fn consequence(context: &Context<'_>, root: &Root) -> (Level, &'static str) {
             Level::Deny,
             "it can overflow there, and nothing defers that until the drop has ended",
         )
-    } else if stack.limit.is_none() {
+    } else if stack.limit.is_none() && context.safety.runtime != Runtime::Hopter {
         (
             Level::Warn,
             "its limit is not known, and it would not survive an overflow there",

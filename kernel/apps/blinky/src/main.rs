@@ -19,11 +19,7 @@ fn main(_: cortex_m::Peripherals) {
     let device = pac::Peripherals::take().unwrap();
     let pins = device.GPIOA.split(&mut device.RCC.constrain());
     *LED.lock() = Some(pins.pa10.into_push_pull_output());
-    task::build()
-        .set_entry(blink)
-        .set_stack_limit(256)
-        .spawn_restartable()
-        .unwrap();
+    task::build().set_entry(blink).spawn_restartable().unwrap();
 }
 
 /// QEMU has no LED, so it says what it does, and stops after a while.

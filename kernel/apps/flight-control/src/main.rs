@@ -77,7 +77,7 @@ fn spawn(id: u8, priority: u8, entry: impl FnOnce() + Clone + Send + Sync + 'sta
     let task = task::build()
         .set_id(id)
         .set_priority(priority)
-        .set_stack_limit(1024)
+        .set_stack_limit(1536)
         .set_entry(entry);
     #[cfg(feature = "restart")]
     task.spawn_restartable().unwrap();

@@ -25,7 +25,7 @@ fn main(_: cortex_m::Peripherals) {
     data_plane
         .set_id(2)
         .set_priority(data_plane::PRIORITY)
-        .set_stack_limit(512)
+        .set_stack_limit(1024)
         .spawn_restartable()
         .unwrap();
     let console = task::build().set_entry(move || console::run(&keys));

@@ -43,7 +43,7 @@ fn main(_: cortex_m::Peripherals) {
     let server = task::build()
         .set_entry(move || serve(&consumer))
         .set_priority(6);
-    server.set_stack_limit(256).spawn_restartable().unwrap();
+    server.set_stack_limit(1024).spawn_restartable().unwrap();
 
     let connection = Arc::new(Mutex::new(Connection(producer)));
     for (id, name, history) in [(2, "steady", LINES), (3, "faulty", 3)] {
@@ -52,7 +52,7 @@ fn main(_: cortex_m::Peripherals) {
         client
             .set_id(id)
             .set_priority(4)
-            .set_stack_limit(1024)
+            .set_stack_limit(1280)
             .spawn_restartable()
             .unwrap();
     }

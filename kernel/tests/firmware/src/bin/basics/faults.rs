@@ -2,6 +2,17 @@ use hopter::board::Interrupt;
 use hopter::sync::SpinSchedSafe;
 use hopter_test_firmware::*;
 
+/// Calls `at_bottom` below `levels` frames. The depth is beyond any proof.
+#[inline(never)]
+fn descend(levels: u32, at_bottom: impl Fn() + Copy) {
+    let frame = [0_u8; 128];
+    match core::hint::black_box(levels) {
+        0 => at_bottom(),
+        _ => descend(levels - 1, at_bottom),
+    }
+    core::hint::black_box(&{ frame });
+}
+
 cases! {
     fn an_undefined_instruction_in_a_task() -> halts("hard fault at 0x") {
         cortex_m::asm::udf();
@@ -28,13 +39,12 @@ cases! {
     fn a_task_beyond_its_stack() -> halts("stack overflow in task 7") {
         // What the overflow runs into.
         let _victim = core::hint::black_box(alloc::vec![0_u8; 4096]);
-        let overflow = || {
-            let mut frame = [0_u8; 2048];
-            core::hint::black_box(&mut frame);
-            sleep(1);
-        };
-        task(5, overflow).set_id(7).spawn().unwrap();
+        task(5, || descend(16, || sleep(1))).set_id(7).spawn().unwrap();
         sleep(5);
+    }
+
+    fn a_handler_beyond_the_interrupt_stack() -> halts("overflow of the interrupt stack") {
+        LOW.call(|| descend(u32::MAX, || ()));
     }
 
     #[cfg(not(feature = "unwind"))]

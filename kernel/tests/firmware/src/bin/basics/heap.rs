@@ -20,9 +20,9 @@ cases! {
 
     fn a_spawn_without_memory_fails_and_drops_its_closure() {
         let free = get_free_heap_size();
-        for limit in [free, usize::MAX] {
+        for size in [free, usize::MAX] {
             let value = Traced('a');
-            assert_eq!(task(5, || drop(value)).set_stack_limit(limit).spawn(), Err(TaskBuildError::NoStack));
+            assert_eq!(task(5, || drop(value)).set_stack_init_size(size).spawn(), Err(TaskBuildError::NoStack));
         }
         assert_trace("aa");
         assert_eq!(get_free_heap_size(), free);

@@ -90,7 +90,7 @@ cases! {
         assert_eq!(small().spawn(), Err(TaskBuildError::PriorityNotAllowed));
         // The idle task and the main task have a slot each.
         for _ in 2..MAX_TASK_NUMBER {
-            small().set_priority(15).spawn().unwrap();
+            task(15, || ()).spawn().unwrap();
         }
         assert_eq!(small().spawn(), Err(TaskBuildError::NoMoreTask));
         assert_eq!(small().set_priority(1).spawn(), Err(TaskBuildError::NoMoreTask));

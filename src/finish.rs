@@ -1,0 +1,65 @@
+//! The step after the link, applied to a file.
+
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use hopter_stack_analyzer::{Analysis, RootKind, Status};
+use hopter_stack_reports::terminal::printable;
+use tempfile::NamedTempFile;
+
+use crate::{firmware, output};
+
+/// Replaces a linked image of our kernel with the finished one, and says what is left unproved.
+pub(crate) fn in_place(elf: &Path) -> Result<()> {
+    let linked = firmware::read(elf).with_context(|| format!("cannot read {}", elf.display()))?;
+    let finished = output::with_progress("Sizing the stacks", || {
+        hopter_stack_instrument::finish(&linked)
+    });
+    let finished = finished.with_context(|| format!("cannot instrument {}", elf.display()))?;
+    if let Some(finished) = finished {
+        replace(elf, &finished.bytes).with_context(|| format!("cannot write {}", elf.display()))?;
+        for warning in warnings(&finished.analysis) {
+            output::note(&format!("warning: {}\n", printable(&warning)));
+        }
+    }
+    Ok(())
+}
+
+/// Cargo's file is a hard link to one that it keeps, and this leaves that one as it is.
+fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
+    let path = path.canonicalize()?;
+    let mut file = NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+    file.write_all(bytes)?;
+    file.as_file()
+        .set_permissions(path.metadata()?.permissions())?;
+    file.persist(&path)?;
+    Ok(())
+}
+
+fn warnings(analysis: &Analysis) -> Vec<String> {
+    let mut warnings = Vec::new();
+    for task in analysis
+        .roots
+        .iter()
+        .filter(|root| root.kind == RootKind::Task)
+    {
+        if let (Status::Unbounded, Some(gap)) = (task.stack.status, task.gaps.first()) {
+            warnings.push(format!(
+                "task `{}` has no proved stack bound: {gap}",
+                task.name
+            ));
+        }
+    }
+    let system = &analysis.system;
+    if let (Status::Unbounded, Some(gap)) = (system.stack.status, system.gaps.first()) {
+        warnings.push(format!("the interrupt stack has no proved bound: {gap}"));
+    }
+    let need = system.stack.total();
+    if let Some(size) = system.stack.limit.filter(|&size| size < need) {
+        warnings.push(format!(
+            "the interrupt stack may need {need} B and has {size} B; raise `_contiguous_stack_length` in memory.x"
+        ));
+    }
+    warnings
+}
