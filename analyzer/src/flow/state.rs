@@ -38,6 +38,8 @@ pub(crate) struct State {
     slots: Rc<Vec<Slot>>,
     /// The lowest offset in the frame to which other code may hold a pointer.
     exposed: i32,
+    /// Whether a pointer may be used to reach below where it points, as C's `container_of` does.
+    reaches_down: bool,
     /// Whether memory outside the frame may differ from what it held on entry.
     pub has_written: bool,
     /// Whether some write is not among the slots.
@@ -45,11 +47,12 @@ pub(crate) struct State {
 }
 
 impl State {
-    pub(super) fn on_entry() -> Self {
+    pub(super) fn on_entry(reaches_down: bool) -> Self {
         Self {
             registers: std::array::from_fn(|register| Value::entry(register as Reg)),
             slots: Rc::default(),
             exposed: i32::MAX,
+            reaches_down,
             has_written: false,
             has_unlisted_writes: false,
         }
@@ -143,6 +146,17 @@ impl State {
         if values.as_constant(address).is_some() {
             return;
         }
+        if base != FRAME
+            && width == 4
+            && (values.split(self.register(SP)).1 + 1..=0).contains(&self.exposed)
+            && values
+                .ingredients([base])
+                .iter()
+                .any(|part| part.fresh() == FRAME)
+        {
+            // An index into the frame may be counted from either end of its array.
+            self.expose(values, self.register(SP));
+        }
         let is_listed = values.is_from_entry(base) && self.slots.len() < MOST_SLOTS;
         if !is_listed
             || address.is_stale()
@@ -198,7 +212,9 @@ impl State {
             .frame_offset(value)
             .filter(|&offset| offset >= lowest)
         {
-            self.exposed = self.exposed.min(offset);
+            self.exposed = self
+                .exposed
+                .min(if self.reaches_down { lowest } else { offset });
         }
     }
 

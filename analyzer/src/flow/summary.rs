@@ -114,7 +114,7 @@ impl Exit {
 
     /// Any function that follows the ABI.
     fn unknown(values: &mut Values) -> Self {
-        let mut registers = State::on_entry().registers;
+        let mut registers = State::on_entry(false).registers;
         for register in thumb::registers(SCRATCH) {
             registers[usize::from(register)] = values.opaque(u32::MAX, register.into());
         }

@@ -35,7 +35,14 @@ pub(crate) struct Surroundings<'a> {
 
 /// Executes the function symbolically. `targets` are those of its survey.
 pub(crate) fn walk(surroundings: Surroundings<'_>, id: FunctionId, targets: Vec<u32>) -> Flow {
-    let code = surroundings.functions[id].range.clone();
+    let functions = &*surroundings.functions;
+    let code = functions[id].range.clone();
+    // A Rust function without a mangled name shows by what it calls.
+    let mut family = targets
+        .iter()
+        .filter_map(|&target| functions.at(target))
+        .chain([id]);
+    let is_rust = family.any(|member| functions[member].is_rust());
     let mut walker = Walker {
         steps_left: 200_000 + 256 * code.len(),
         at_switch: None,
@@ -56,7 +63,7 @@ pub(crate) fn walk(surroundings: Surroundings<'_>, id: FunctionId, targets: Vec<
         has_breakpoint: false,
         literals: Vec::new(),
     };
-    walker.shared_edge(walker.code.start, State::on_entry());
+    walker.shared_edge(walker.code.start, State::on_entry(!is_rust));
     let outputs = walker.settle();
     walker.finish(outputs)
 }

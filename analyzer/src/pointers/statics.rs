@@ -3,7 +3,7 @@
 //! If no code keeps or passes on the variable's address, every store to it is in plain sight, and
 //! its contents are its initial value and what those stores write.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -19,6 +19,7 @@ pub(super) struct Statics {
     published: Vec<u32>,
     /// Sorted by address.
     stores: Vec<StaticStore>,
+    strays: OnceCell<Vec<u32>>,
     /// By address and stride.
     contents: RefCell<FxHashMap<(u32, u32), Contents>>,
 }
@@ -60,6 +61,7 @@ impl Statics {
         Self {
             published,
             stores,
+            strays: OnceCell::new(),
             contents: RefCell::default(),
         }
     }
@@ -118,6 +120,11 @@ fn addresses(program: &Program<'_>, flow: &Flow, address: Value) -> Vec<(u32, bo
                 found.push((base.wrapping_add_signed(offset), is_indexed));
             }
             Pointer::Value(value) if seen.insert(value.fresh()) => {
+                // With an index's bias folded in, an array's address may lie outside every section.
+                let (_, added) = flow.values.split(value);
+                found.extend(
+                    (added > 0xFFFF).then(|| (added.wrapping_add(offset).cast_unsigned(), true)),
+                );
                 let parts = indexing::parts(program.image, &flow.values, value, |_| false);
                 pending.extend(parts.iter().map(|part| {
                     (
@@ -130,12 +137,13 @@ fn addresses(program: &Program<'_>, flow: &Flow, address: Value) -> Vec<(u32, bo
             Pointer::Value(_) => is_in_loop = true,
         }
     }
-    found.retain(|&(address, _)| {
+    let is_writable = |address| {
         program
             .image
             .section_at(address)
             .is_some_and(|section| section.writable)
-    });
+    };
+    found.retain(|&(address, is_indexed)| is_indexed || is_writable(address));
     found
         .into_iter()
         .map(|(address, is_indexed)| (address, is_indexed || is_in_loop))
@@ -153,7 +161,7 @@ impl Pointers<'_> {
             .clone()
     }
 
-    fn variable(&self, address: u32) -> Option<Range<u32>> {
+    pub(super) fn variable(&self, address: u32) -> Option<Range<u32>> {
         let described = self
             .program
             .debug
@@ -213,9 +221,29 @@ impl Pointers<'_> {
                 words.extend(self.stored_words(store)?);
             }
         }
+        if variable.len() > 4 {
+            words.extend(statics.strays.get_or_init(|| self.strays(statics)));
+        }
         words.sort_unstable();
         words.dedup();
         Some(words)
+    }
+
+    /// The functions that are stored by an index from no variable's start. They may be in any array.
+    fn strays(&self, statics: &Statics) -> Vec<u32> {
+        let is_stray = |store: &&StaticStore| {
+            let is_placed =
+                self.variable(store.address).is_some() && self.is_first_element(store.address, 16);
+            store.is_indexed && store.store.width == 4 && !is_placed
+        };
+        let rows = statics
+            .stores
+            .iter()
+            .filter(is_stray)
+            .flat_map(|store| lift(self, store.function, [Argument::Value(store.store.value)]));
+        rows.filter_map(|[word]| word)
+            .filter(|&word| self.program.functions.pointed_to(word).is_some())
+            .collect()
     }
 
     fn stored_words(&self, store: &StaticStore) -> Option<Vec<u32>> {

@@ -64,6 +64,9 @@ impl Tracer<'_, '_> {
                 Cause::Untracked
             });
         }
+        if step.stride != 0 && !pointers.is_first_element(address, step.stride) {
+            item.path.weaken(Trust::Partial);
+        }
         if !image.is_constant(address) {
             item.evidence = item.evidence.max(Evidence::Static);
             return pointers
@@ -216,6 +219,24 @@ impl Pointers<'_> {
         entries
     }
 
+    /// Whether an index from `address` starts at the beginning of a variable, or just before one.
+    /// Compilers fold the `'a'` of `table[c - 'a']` into the address, which then lies in some other.
+    pub(super) fn is_first_element(&self, address: u32, stride: u32) -> bool {
+        let stride = stride.max(4);
+        let starts_near = |at: u32| {
+            self.variable(at)
+                .map(|variable| at - variable.start < stride)
+        };
+        match (
+            starts_near(address),
+            address.checked_add(stride).and_then(starts_near),
+        ) {
+            (Some(true), _) | (_, Some(true)) => true,
+            (Some(false), _) => false,
+            (None, _) => self.vtables.holding(address).next().is_none(),
+        }
+    }
+
     fn is_in_object(&self, address: u32) -> bool {
         self.vtables.holding(address).next().is_some()
             || self.program.image.symbols.object_at(address).is_some()
@@ -224,20 +245,7 @@ impl Pointers<'_> {
     /// The table that an indexed access near `address` belongs to, if a symbol declares it.
     fn extent(&self, address: u32, stride: u32) -> Option<std::ops::Range<u32>> {
         let image = self.program.image;
-        let object = |at| {
-            let variable = || {
-                self.program
-                    .debug
-                    .statics_at(at)
-                    .pop()
-                    .map(|(_, range)| range)
-            };
-            image
-                .symbols
-                .object_at(at)
-                .map(|symbol| symbol.range())
-                .or_else(variable)
-        };
+        let object = |at| self.variable(at);
         // A loop may start one element before its table, or one past it.
         let own = object(address);
         let next = address
