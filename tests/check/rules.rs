@@ -80,6 +80,12 @@ fn a_recursion_is_unbounded_until_it_has_a_depth() {
 }
 
 #[test]
+fn a_deepest_drop_only_warns_where_the_panic_is_deferred() {
+    let report = Project::empty().check(testkit::image("asm-hopter-clang-v7m-o0").elf());
+    assert_eq!(report.only("deepest-in-drop")["level"], "warn");
+}
+
+#[test]
 fn the_level_of_a_deepest_drop_follows_from_what_an_overflow_would_do() {
     let with_limit = |bytes| Project::with(&format!("[[root]]\nname = 'logger'\nlimit = {bytes}"));
     for (project, level) in [

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Cause;
 use super::hopter;
 use crate::image::Image;
-use crate::thumb::{self, Access, Op, Operand, PC};
+use crate::thumb::{self, Access, Arithmetic, Op, Operand, PC};
 
 #[derive(Debug)]
 pub(super) struct Line {
@@ -74,6 +74,7 @@ impl Listing {
     /// A lone `movw` is a number: where flash starts at 0, it would often pass for an address.
     pub(super) fn addresses(&self, image: &Image<'_>) -> Vec<(usize, u32)> {
         let (mut found, mut low_halves) = (Vec::new(), [None; 16]);
+        let mut formed = [None; 16];
         for (index, line) in self.0.iter().enumerate() {
             let address = match line.op {
                 Some(Op::Move(register, Operand::Immediate(low))) => {
@@ -84,15 +85,46 @@ impl Listing {
                     low_halves[usize::from(register)].map(|low| u32::from(high) << 16 | low)
                 }
                 Some(Op::Address(_, address)) => Some(address),
+                Some(Op::Compute(
+                    Arithmetic::Add,
+                    _,
+                    Operand::Register(base),
+                    Operand::Immediate(offset),
+                )) => {
+                    formed[usize::from(base)].and_then(|anchor| past_anchor(image, anchor, offset))
+                }
                 _ => line.literal().and_then(|literal| image.word(literal)),
             };
             found.extend(address.map(|address| (index, address)));
+            if let Some(
+                Op::Move(to, _)
+                | Op::MoveTop(to, _)
+                | Op::Compute(_, to, ..)
+                | Op::Load(Access { register: to, .. }),
+            ) = line.op
+            {
+                formed[usize::from(to)] = address;
+            }
             // Assembly often has its literal pool behind the end of the function.
             let pool = line.literal().filter(|&at| self.find(at).is_none());
             found.extend(pool.map(|address| (index, address)));
         }
         found
     }
+}
+
+/// GCC reaches a file's constants from the first of them, its section anchor.
+fn past_anchor(image: &Image<'_>, anchor: u32, offset: u32) -> Option<u32> {
+    let first = image
+        .symbols
+        .object_at(anchor)
+        .filter(|first| first.address == anchor)?;
+    let is_unnamed =
+        |&address: &u32| image.is_constant(address) && image.symbols.object_at(address).is_none();
+    anchor
+        .checked_add(offset)
+        .filter(|_| offset >= first.size)
+        .filter(is_unnamed)
 }
 
 impl Line {
