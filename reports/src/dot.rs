@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use hopter_stack_analyzer::{Analysis, CallEdge, CallGraph, Root, shorten};
 
-use crate::terminal::printable;
+use crate::text::printable;
 
 /// One box for each function that the explained root can reach. The deepest path is red, a drop is
 /// shaded, an indirect call is dashed, and each arrow has the caller's bytes during the call.

@@ -10,6 +10,7 @@ pub mod html;
 pub mod json;
 pub mod measure;
 pub mod terminal;
+mod text;
 mod words;
 
 use std::path::Path;

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use hopter_stack_linter::Verdict;
 
-use super::{outcome, severity, shown, tally};
+use super::wording::{outcome, severity, shown, tally};
 use crate::Subject;
-use crate::terminal::printable;
+use crate::text::printable;
 
 /// One command for each error and warning, and one for the outcome. Every line is a command, so
 /// no name from the image can start one of its own.

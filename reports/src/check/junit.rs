@@ -4,9 +4,9 @@ use std::fmt::Write;
 
 use hopter_stack_linter::{Level, RULES, Verdict};
 
-use super::shown;
+use super::wording::shown;
 use crate::Subject;
-use crate::terminal::printable;
+use crate::text::printable;
 
 /// An error is a failure. A warning passes, with its text as the test's output.
 pub fn junit(subject: &Subject<'_>, verdict: &Verdict) -> String {

@@ -4,16 +4,16 @@ use std::fmt::Write;
 
 use hopter_stack_linter::Verdict;
 
-use super::{outcome, severity, shown, tally};
+use super::wording::{outcome, severity, shown, tally};
 use crate::Subject;
-use crate::terminal::printable;
+use crate::text::{code_span, printable};
 
 /// GitHub drops a job summary of more than 1 MiB.
 const MOST_FINDINGS: usize = 100;
 
 /// The outcome, and each error and warning.
 pub fn markdown(subject: &Subject<'_>, verdict: &Verdict) -> String {
-    let elf = code(&subject.path(subject.elf));
+    let elf = code_span(&subject.path(subject.elf));
     let mut text = format!("## {elf} {}: {}\n", outcome(verdict), tally(verdict));
     for note in &verdict.notes {
         _ = write!(text, "\n- {note}");
@@ -27,7 +27,7 @@ pub fn markdown(subject: &Subject<'_>, verdict: &Verdict) -> String {
             finding.rule.name
         );
         if let Some(location) = &finding.location {
-            _ = write!(text, " at {}", code(&subject.location(location)));
+            _ = write!(text, " at {}", code_span(&subject.location(location)));
         }
         // In an indented block, nothing that a name contains is markup.
         _ = writeln!(text, "\n\n    {}", printable(&finding.message));
@@ -39,8 +39,4 @@ pub fn markdown(subject: &Subject<'_>, verdict: &Verdict) -> String {
         _ = writeln!(text, "\nThe log has {} more.", more + 1);
     }
     text
-}
-
-fn code(text: &str) -> String {
-    format!("`{}`", printable(text).replace('`', "'"))
 }

@@ -6,9 +6,9 @@ use hopter_stack_analyzer::shorten;
 use hopter_stack_linter::{Finding, RULES, Rule, Step, Verdict};
 use serde_json::{Value, json};
 
-use super::{severity, shown};
+use super::wording::{severity, shown};
 use crate::Subject;
-use crate::terminal::printable;
+use crate::text::printable;
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";

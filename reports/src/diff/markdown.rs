@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::sheet::SheetTable;
 use super::{Diff, Tone};
-use crate::terminal::printable;
+use crate::text::code_span;
 
 /// The headline and the main tables, with the others folded away. Each has `most` rows.
 pub fn markdown(diff: &Diff, most: usize) -> String {
@@ -41,16 +41,8 @@ fn table(text: &mut String, table: &SheetTable) {
     }
 }
 
-/// A code span that shows any text as it is, inside a table.
+/// In a table, a bar ends the cell even inside a code span.
 fn code_cell(text: &str) -> String {
     // Renderers disagree on whether a backslash in front of an escaped bar undoes the escape.
-    let text = printable(text).replace("\\|", "\\ |").replace('|', "\\|");
-    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest_run + 1);
-    let space = if longest_run > 0 || text.is_empty() {
-        " "
-    } else {
-        ""
-    };
-    format!("{fence}{space}{text}{space}{fence}")
+    code_span(text).replace("\\|", "\\ |").replace('|', "\\|")
 }

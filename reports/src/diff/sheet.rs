@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::snapshot::Stack;
 use super::{Change, Diff, StackChange, Total};
-use crate::flash::percent;
+use crate::text::{counted, need, percent};
 use crate::words::ShortNames;
 
 #[derive(Serialize)]
@@ -86,7 +86,7 @@ impl Diff {
         };
         let stacks = match self.stacks.len() {
             0 => "stacks unchanged".to_owned(),
-            changed => format!("{} changed", crate::check::counted(changed, "stack")),
+            changed => format!("{} changed", counted(changed, "stack")),
         };
         let trouble = count("over the limit", Stack::is_over)
             .or_else(|| count("unbounded", Stack::is_unbounded));
@@ -153,14 +153,8 @@ fn total_row(name: &str, total: &Total) -> Row {
 }
 
 fn stack_row(change: &StackChange) -> Row {
-    let need = |stack: &Stack| {
-        format!(
-            "{}{}",
-            if stack.is_unbounded() { "> " } else { "" },
-            stack.total
-        )
-    };
-    let [old, new] = [&change.old, &change.new].map(|own| own.as_ref().map(need));
+    let shown = |stack: &Stack| need(stack.status.0, stack.total);
+    let [old, new] = [&change.old, &change.new].map(|own| own.as_ref().map(shown));
     let mut row = Row::new(shorten(&change.name), old, new, change.change.unwrap_or(0));
     if change.change.is_none() {
         row.change = "unknown".to_owned();

@@ -120,12 +120,3 @@ pub(crate) fn meaning(cause: Cause) -> &'static str {
         _ => "no symbol, and no user found",
     }
 }
-
-/// `12.5%`. Nothing is a share of nothing, and a small share is not shown as none.
-pub(crate) fn percent(part: u64, whole: u64) -> String {
-    match 100.0 * part as f64 / whole as f64 {
-        _ if whole == 0 => String::new(),
-        share if share > 0.0 && share < 0.05 => "<0.1%".to_owned(),
-        share => format!("{share:.1}%"),
-    }
-}

@@ -11,7 +11,7 @@ use serde::Serialize;
 use super::findings::Judgement;
 use crate::diff::{Diff, Sheet};
 use crate::flash::{Usage, meaning};
-use crate::terminal::printable;
+use crate::text::printable;
 use crate::words::ShortNames;
 use crate::{Subject, words};
 

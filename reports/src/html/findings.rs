@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::data::short;
 use crate::Subject;
-use crate::check::{severity, tally};
+use crate::check::wording::{severity, tally};
 
 #[derive(Serialize)]
 pub(super) struct Judgement {

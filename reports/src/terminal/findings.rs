@@ -7,7 +7,7 @@ use super::page::{ERROR, FAINT, GOOD, HELP, PLAIN, Page, STRONG, WARNING};
 use super::table::Column::{Left, Right};
 use super::table::Table;
 use crate::Subject;
-use crate::check::{abridge, outcome, severity, tally};
+use crate::check::wording::{abridge, outcome, severity, tally};
 
 /// The findings from level `least` upwards, and the outcome.
 pub fn findings(subject: &Subject<'_>, verdict: &Verdict, least: Level) -> String {

@@ -7,7 +7,8 @@ use hopter_stack_analyzer::{Cause, Pattern, Reason, Share, Symbol, shorten};
 use super::page::{ERROR, FAINT, HELP, PLAIN, Page, STRONG, WARNING};
 use super::table::Column::{Left, Right};
 use super::table::Table;
-use crate::flash::{Usage, View, meaning, percent};
+use crate::flash::{Usage, View, meaning};
+use crate::text::percent;
 use crate::words;
 
 /// Which tables `flash` shows.

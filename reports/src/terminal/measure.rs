@@ -1,10 +1,11 @@
 //! The output of `measure`: what a run used, beside the bound.
 
+use super::limit;
 use super::page::{FAINT, PLAIN, Page, STRONG, WARNING};
 use super::table::Column::{Left, Right};
 use super::table::Table;
-use super::{limit, need};
 use crate::measure::{CAVEATS, Ending, Run};
+use crate::text::need;
 use crate::{Subject, words};
 
 /// The high-water mark of the main stack.

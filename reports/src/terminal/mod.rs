@@ -11,16 +11,16 @@ mod page;
 mod table;
 mod why;
 
+pub use crate::text::printable;
 pub use diff::diff;
 pub use findings::findings;
 pub use flash::{Tables, flash, flash_reasons, flash_warnings};
 pub use ladder::ladder;
 pub use measure::measurement;
 pub use overview::analysis;
-pub use page::printable;
 pub use why::why;
 
-use hopter_stack_analyzer::{Stack, Status};
+use hopter_stack_analyzer::{Stack, Status, shorten};
 
 use crate::Subject;
 use page::{Page, WARNING};
@@ -32,18 +32,6 @@ pub fn warnings(subject: &Subject<'_>) -> String {
         page.labelled(WARNING, "warning", &warning);
     }
     page.finish()
-}
-
-/// What a stack needs. An unbounded one needs more than is known.
-fn need(status: Status, bytes: u64) -> String {
-    format!(
-        "{}{bytes}",
-        if status == Status::Unbounded {
-            "> "
-        } else {
-            ""
-        }
-    )
 }
 
 /// A stack's limit, or nothing.
@@ -58,4 +46,9 @@ fn limit(stack: &Stack) -> String {
 fn headroom(stack: &Stack) -> Option<i128> {
     let left = i128::from(stack.limit?) - i128::from(stack.total());
     (stack.status != Status::Unbounded || left < 0).then_some(left)
+}
+
+/// A type needs no module to be recognised.
+fn type_name(name: &str) -> String {
+    shorten(&format!(" {name}")).trim_start().to_owned()
 }

@@ -5,7 +5,8 @@ use hopter_stack_analyzer::{Root, Stack, Status, shorten};
 use super::page::{ERROR, FAINT, GOOD, PLAIN, Page, STRONG, WARNING};
 use super::table::Column::{Left, Right};
 use super::table::Table;
-use super::{gaps, headroom, limit, need};
+use super::{gaps, headroom, limit, type_name};
+use crate::text::need;
 use crate::{Subject, words};
 
 const MAIN_STACK: &str = "main stack";
@@ -88,7 +89,7 @@ fn row(
     let flags = [
         is_over.then(|| "over its limit".to_owned()),
         (stack.status != Status::Bounded).then(|| words::status(stack.status).to_owned()),
-        drop.map(|dropped| format!("deepest in drop of {}", super::why::type_name(dropped))),
+        drop.map(|dropped| format!("deepest in drop of {}", type_name(dropped))),
     ];
     let flags: Vec<_> = flags.into_iter().flatten().collect();
     table.row([

@@ -4,6 +4,8 @@ use std::fmt::Write;
 
 use anstyle::{AnsiColor, Style};
 
+use crate::text::printable;
+
 pub(super) const PLAIN: Style = Style::new();
 pub(super) const STRONG: Style = Style::new().bold();
 pub(super) const FAINT: Style = Style::new().dimmed();
@@ -11,21 +13,6 @@ pub(super) const GOOD: Style = AnsiColor::Green.on_default();
 pub(super) const WARNING: Style = AnsiColor::Yellow.on_default().bold();
 pub(super) const ERROR: Style = AnsiColor::Red.on_default().bold();
 pub(super) const HELP: Style = AnsiColor::Cyan.on_default();
-
-/// The text with its control characters spelled out.
-pub fn printable(text: &str) -> String {
-    let is_control =
-        |c: char| c.is_control() || matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
-    text.chars()
-        .map(|c| {
-            if is_control(c) {
-                c.escape_default().collect()
-            } else {
-                c.to_string()
-            }
-        })
-        .collect()
-}
 
 #[derive(Default)]
 pub(super) struct Page(String);
@@ -54,16 +41,5 @@ impl Page {
 
     pub(super) fn finish(self) -> String {
         self.0
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_name_cannot_steer_the_terminal() {
-        assert_eq!(
-            super::printable("a\x1b[2J\nb\u{e9}"),
-            "a\\u{1b}[2J\\nb\u{e9}"
-        );
     }
 }

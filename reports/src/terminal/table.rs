@@ -2,7 +2,8 @@
 
 use anstyle::Style;
 
-use super::page::{FAINT, PLAIN, Page, printable};
+use super::page::{FAINT, PLAIN, Page};
+use crate::text::printable;
 
 /// Longer text loses its middle, except in the last column.
 const WIDEST: usize = 64;

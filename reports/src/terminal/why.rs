@@ -7,7 +7,8 @@ use hopter_stack_analyzer::{Frame, Location, Root, RootKind, shorten};
 use super::page::{FAINT, PLAIN, Page, STRONG, WARNING};
 use super::table::Column::{Left, Right};
 use super::table::Table;
-use super::{gaps, headroom, need};
+use super::{gaps, headroom, type_name};
+use crate::text::need;
 use crate::{Subject, words};
 
 /// The longest run of frames that is recognised as repeating.
@@ -42,11 +43,6 @@ pub fn why(subject: &Subject<'_>, root: &Root) -> String {
     savings(&mut page, &root.path);
     gaps::write(&mut page, subject, [(root.name.as_str(), &root.gaps[..])]);
     page.finish()
-}
-
-/// A type needs no module to be recognised.
-pub(super) fn type_name(name: &str) -> String {
-    shorten(&format!(" {name}")).trim_start().to_owned()
 }
 
 fn path(subject: &Subject<'_>, root: &Root) -> Table<5> {
