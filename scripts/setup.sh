@@ -82,11 +82,7 @@ need_linters() {
     has shellcheck || apt_install shellcheck
 }
 
-need_qemu() {
-    has qemu-system-arm || apt_install qemu-system-arm
-    # The tests look for a QEMU that was left running.
-    has pgrep || apt_install procps
-}
+need_qemu() { has qemu-system-arm || apt_install qemu-system-arm; }
 
 need_chromium() {
     [[ -n ${CHROMIUM:-} ]] || has chromium || has chromium-browser || has google-chrome ||

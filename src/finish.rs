@@ -1,14 +1,12 @@
 //! The step after the link, applied to a file.
 
-use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result};
 use hopter_stack_analyzer::{Analysis, RootKind, Status};
 use hopter_stack_reports::terminal::printable;
-use tempfile::NamedTempFile;
 
-use crate::{firmware, output};
+use crate::{files, firmware, output};
 
 /// Replaces a linked image of our kernel with the finished one, and says what is left unproved.
 pub(crate) fn in_place(elf: &Path) -> Result<()> {
@@ -18,22 +16,11 @@ pub(crate) fn in_place(elf: &Path) -> Result<()> {
     });
     let finished = finished.with_context(|| format!("cannot instrument {}", elf.display()))?;
     if let Some(finished) = finished {
-        replace(elf, &finished.bytes).with_context(|| format!("cannot write {}", elf.display()))?;
+        files::replace(elf, &finished.bytes)?;
         for warning in warnings(&finished.analysis) {
             output::note(&format!("warning: {}\n", printable(&warning)));
         }
     }
-    Ok(())
-}
-
-/// Cargo's file is a hard link to one that it keeps, and this leaves that one as it is.
-fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
-    let path = path.canonicalize()?;
-    let mut file = NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-    file.write_all(bytes)?;
-    file.as_file()
-        .set_permissions(path.metadata()?.permissions())?;
-    file.persist(&path)?;
     Ok(())
 }
 

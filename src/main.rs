@@ -4,8 +4,10 @@ mod account;
 mod cargo;
 mod cli;
 mod commands;
+mod files;
 mod finish;
 mod firmware;
+mod interrupt;
 mod kernel;
 mod ladder;
 mod output;
@@ -17,7 +19,7 @@ use std::process::ExitCode;
 const FAILURE: u8 = 2;
 
 fn main() -> ExitCode {
-    commands::run(cli::parse()).unwrap_or_else(|error| {
+    cli::run().unwrap_or_else(|error| {
         output::error(&error);
         ExitCode::from(FAILURE)
     })

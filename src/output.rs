@@ -1,7 +1,6 @@
 //! Standard output and standard error. Colour follows the terminal and `NO_COLOR`.
 
 use std::io::{ErrorKind, Write};
-use std::path::Path;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
@@ -22,24 +21,6 @@ pub(crate) fn print(text: &str) -> Result<()> {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         other => other.context("cannot write to standard output"),
     }
-}
-
-/// Writes a file in one step, so that a failure leaves the old one whole.
-pub(crate) fn replace(path: &Path, text: &str) -> Result<()> {
-    let write = || {
-        // A device or a pipe, such as /dev/stdout, must stay what it is.
-        if path.metadata().is_ok_and(|own| !own.is_file()) {
-            return std::fs::write(path, text);
-        }
-        let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-        let create = |path: &Path| std::fs::File::create_new(path);
-        let mut file = tempfile::Builder::new().make_in(path.parent().unwrap_or(&path), create)?;
-        file.write_all(text.as_bytes())?;
-        file.persist(path)
-            .map(drop)
-            .map_err(|failure| failure.error)
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// Writes to standard error. If that fails, there is nowhere left to say so.

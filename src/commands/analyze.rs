@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use hopter_stack_reports::{json, terminal};
 
-use crate::cli::Format;
+use super::Format;
 use crate::{firmware, output};
 
 #[derive(clap::Args)]

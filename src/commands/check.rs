@@ -7,7 +7,7 @@ use hopter_stack_linter::{Baseline, Level, Rule, Verdict};
 use hopter_stack_reports::{Subject, check, terminal};
 
 use crate::firmware::{self, Firmware};
-use crate::output;
+use crate::{files, output};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -77,7 +77,7 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         None => output::print(&render(arguments.format))?,
         Some(path) => {
             let plain = anstream::adapter::strip_str(&render(arguments.format)).to_string();
-            output::replace(path, &plain)?;
+            files::replace(path, &plain)?;
             output::print(&render(Format::Text))?;
         }
     }
@@ -98,7 +98,7 @@ impl Arguments {
         let path = self.baseline.as_ref().unwrap_or(&usual);
         if self.update_baseline {
             let baseline = Baseline::of(verdict);
-            output::replace(path, &baseline.to_text())?;
+            files::replace(path, baseline.to_text())?;
             output::note(&format!("Wrote {}\n", path.display()));
             return Ok(Some(baseline));
         }

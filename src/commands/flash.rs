@@ -7,7 +7,7 @@ use anyhow::{Context, ensure};
 use hopter_stack_analyzer::Pattern;
 use hopter_stack_reports::{flash, terminal};
 
-use crate::cli::Format;
+use super::Format;
 use crate::{firmware, ladder, output};
 
 #[derive(clap::Args)]

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::ensure;
 use hopter_stack_linter::{Config, JSON_SCHEMA, starter};
 
-use crate::{firmware, output};
+use crate::{files, firmware, output};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -43,7 +43,7 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     );
     firmware.config = Config::default();
     let analysis = firmware.analyze(|options| options.safety = true)?;
-    output::replace(path, &starter(&analysis))?;
+    files::replace(path, starter(&analysis))?;
     output::note(&format!("Wrote {}\n", path.display()));
     if !hopter_stack_linter::check(&firmware.image()?, &analysis, &Config::load(path)?).passes() {
         output::note(

@@ -7,7 +7,7 @@ use anyhow::Context;
 use clap::builder::PossibleValuesParser;
 use hopter_stack_reports::{measure, terminal};
 
-use crate::cli::Format;
+use super::Format;
 use crate::qemu::{self, BOARDS, Board, Memory};
 use crate::{firmware, output};
 

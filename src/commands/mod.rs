@@ -3,6 +3,7 @@
 pub(crate) mod analyze;
 pub(crate) mod build;
 pub(crate) mod check;
+pub(crate) mod completions;
 pub(crate) mod diff;
 pub(crate) mod explain;
 pub(crate) mod flash;
@@ -15,25 +16,12 @@ pub(crate) mod report;
 pub(crate) mod run;
 pub(crate) mod why;
 
-use std::process::ExitCode;
-
-use crate::cli::Command;
-
-pub(crate) fn run(command: Command) -> anyhow::Result<ExitCode> {
-    match command {
-        Command::Analyze(arguments) => analyze::run(&arguments),
-        Command::Why(arguments) => why::run(&arguments),
-        Command::Check(arguments) => check::run(&arguments),
-        Command::Flash(arguments) => flash::run(&arguments),
-        Command::Diff(arguments) => diff::run(&arguments),
-        Command::Report(arguments) => report::run(&arguments),
-        Command::Init(arguments) => init::run(&arguments),
-        Command::Explain(arguments) => explain::run(&arguments),
-        Command::Measure(arguments) => measure::run(&arguments),
-        Command::New(arguments) => new::run(&arguments),
-        Command::Build(arguments) => build::run(&arguments),
-        Command::Instrument(arguments) => instrument::run(&arguments),
-        Command::Link(arguments) => link::run(&arguments),
-        Command::Run(arguments) => run::run(&arguments),
-    }
+/// The choice of the subcommands that have no further formats.
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    /// For people
+    #[default]
+    Text,
+    /// One JSON document
+    Json,
 }

@@ -9,7 +9,7 @@ use hopter_stack_reports::diff::{Diff, Snapshot};
 use hopter_stack_reports::html;
 
 use super::check;
-use crate::{firmware, output};
+use crate::{files, firmware, output};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -61,7 +61,7 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     if arguments.output.as_os_str() == "-" {
         output::print(&page)?;
     } else {
-        output::replace(&arguments.output, &page)?;
+        files::replace(&arguments.output, &page)?;
         output::note(&format!("Wrote {}\n", arguments.output.display()));
     }
     Ok(ExitCode::SUCCESS)

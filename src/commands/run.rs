@@ -1,5 +1,6 @@
 //! `run`: build the application, and run it with the project's runner or on QEMU.
 
+use std::io;
 use std::path::Path;
 use std::process::{Command, ExitCode, ExitStatus};
 
@@ -22,9 +23,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
     let built = arguments.cargo.build()?;
     let runner = runner(arguments.cargo.target(), built.board)?;
     let status = match runner.filter(|_| !arguments.qemu) {
-        Some(runner) => Command::from(&runner)
-            .arg(&built.elf)
-            .status()
+        Some(runner) => hand_over(Command::from(&runner).arg(&built.elf))
             .with_context(|| format!("cannot start the runner `{}`", runner.path.display()))?,
         None => match emulate(&built.elf, built.board)? {
             Some(status) => status,
@@ -47,6 +46,18 @@ fn runner(target: Option<&str>, board: Option<&str>) -> Result<Option<PathAndArg
     }
 }
 
+/// The runner takes this process's place, as under `cargo run`, so that every signal is its own:
+/// a debugger gets Ctrl-C, and an emulator is not left behind.
+#[cfg(unix)]
+fn hand_over(runner: &mut Command) -> io::Result<ExitStatus> {
+    Err(std::os::unix::process::CommandExt::exec(runner))
+}
+
+#[cfg(not(unix))]
+fn hand_over(runner: &mut Command) -> io::Result<ExitStatus> {
+    runner.status()
+}
+
 fn emulate(elf: &Path, board: Option<&str>) -> Result<Option<ExitStatus>> {
     let board = BOARDS.iter().find(|known| Some(known.name) == board).context(
         "nothing can run this firmware; select a board with a feature of hopter-kernel, or name a `runner` in .cargo/config.toml",
@@ -55,5 +66,5 @@ fn emulate(elf: &Path, board: Option<&str>) -> Result<Option<ExitStatus>> {
         "Running on QEMU's {}; Ctrl-C stops it\n",
         board.name
     ));
-    qemu::relay(&mut board.command(elf))
+    qemu::relay(board.command(elf))
 }

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::console::Outlet;
 use super::emulator::Emulator;
 
 /// How long QEMU may take to start or to answer. Generous, for busy machines.
@@ -33,14 +34,15 @@ pub(super) struct Debugger {
 
 impl Debugger {
     /// Starts `qemu`, halted before its first instruction.
-    pub(super) fn launch(qemu: &mut Command) -> Result<Self> {
+    pub(super) fn launch(mut qemu: Command, outlet: Outlet) -> Result<Self> {
         // QEMU connects to us, so that no other program can take the port in between.
         let listener =
             TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).context("cannot open a local port")?;
         listener.set_nonblocking(true)?;
         let port = listener.local_addr()?.port();
         let socket = format!("socket,id=gdb,host=127.0.0.1,port={port},nodelay=on");
-        let qemu = Emulator::start(qemu.args(["-S", "-chardev", &socket, "-gdb", "chardev:gdb"]))?;
+        qemu.args(["-S", "-chardev", &socket, "-gdb", "chardev:gdb"]);
+        let qemu = Emulator::start(qemu, outlet)?;
 
         let started = Instant::now();
         let stream = loop {

@@ -3,9 +3,8 @@
 //! QEMU quits when the firmware exits, and its memory goes with it. So every semihosting call
 //! gets a breakpoint, and the run ends just before the one that would exit.
 
-use std::io;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -13,7 +12,7 @@ use anyhow::{Context, Result, bail};
 use hopter_stack_reports::measure::{Ending, Run};
 
 use super::gdb::{Debugger, Registers};
-use super::{Board, Memory, console};
+use super::{Board, Memory, console, log};
 
 /// The first is ours, and also that of cortex-m-rt's `paint-stack`. The second is FreeRTOS's,
 /// which start-up code that paints the stack for itself tends to borrow.
@@ -36,21 +35,17 @@ pub(crate) fn high_water(
     board: &Board,
     limit: Duration,
 ) -> Result<Run> {
-    let (printed, console) = io::pipe()?;
+    let (printed, outlet) = console::pipe()?;
     let mut command = board.command(elf);
-    command
-        .stdin(Stdio::null())
-        .stdout(console.try_clone()?)
-        .stderr(console);
+    command.stdin(Stdio::null()).stderr(outlet.stream()?);
     thread::scope(|scope| {
-        scope.spawn(|| console::forward(printed));
-        // The pipe closes, and the thread ends, once QEMU and `command` are both gone.
-        paint_and_run(command, memory, board, limit)
+        log::forward(scope, printed);
+        paint_and_run(Debugger::launch(command, outlet)?, memory, board, limit)
     })
 }
 
 fn paint_and_run(
-    mut command: Command,
+    mut qemu: Debugger,
     memory: &Memory<'_>,
     board: &Board,
     limit: Duration,
@@ -63,7 +58,6 @@ fn paint_and_run(
     // The core ignores the low bits of the initial SP.
     let stack = memory.room_below(vector(0)? & !3, &board.ram);
 
-    let mut qemu = Debugger::launch(&mut command)?;
     qemu.fill(stack.clone(), PAINTS[0])?;
     let fault_handler = vector(HARD_FAULT)? & !1;
     for address in memory.addresses_of(BKPT_SEMIHOSTING).chain([fault_handler]) {

@@ -5,6 +5,7 @@ mod console;
 mod emulator;
 mod gdb;
 mod high_water;
+mod log;
 mod memory;
 mod relay;
 

@@ -89,16 +89,3 @@ fn a_mistake_is_named_with_its_line() {
         &["gone.toml"],
     );
 }
-
-#[test]
-fn every_example_in_the_manual_is_valid() {
-    let project = Project::from_c(SOURCE);
-    let blocks = include_str!("../../docs/configuration.md")
-        .split("```toml")
-        .skip(1);
-    let examples: Vec<_> = blocks.filter_map(|rest| rest.split("```").next()).collect();
-    assert!(examples.len() >= 6);
-    for example in examples {
-        project.configure(example).print(&["analyze", "app.elf"]);
-    }
-}

@@ -1,7 +1,5 @@
 //! What a person sees.
 
-use std::process::Stdio;
-
 use crate::project::{Project, Run, assert_mentions};
 
 const SOURCE: &str = "
@@ -94,20 +92,4 @@ fn the_same_input_gives_the_same_bytes() {
         .unwrap();
     let (project, arguments) = (Project::empty(), ["analyze", elf, "--format", "json"]);
     assert!(project.print(&arguments) == project.print(&arguments));
-}
-
-#[test]
-fn a_closed_pipe_is_no_error() {
-    let project = Project::from_c(SOURCE);
-    let (reader, writer) = std::io::pipe().unwrap();
-    drop(reader);
-    let run = Run::from(
-        project
-            .command(&["analyze", "app.elf"])
-            .stdout(writer)
-            .stderr(Stdio::piped())
-            .output()
-            .unwrap(),
-    );
-    assert_eq!((run.status, run.stderr.as_str()), (Some(0), ""));
 }

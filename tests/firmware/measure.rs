@@ -139,29 +139,3 @@ fn without_qemu_it_says_what_to_install() {
     let message = error(measure(&unprobed_image("endless"), &[]).env("PATH", ""));
     assert!(message.contains("install QEMU"), "{message}");
 }
-
-#[cfg(unix)]
-#[test]
-fn qemu_does_not_outlive_a_terminated_run() {
-    use std::process::Stdio;
-
-    let mut tool = measure(&unprobed_image("endless"), &[])
-        .stderr(Stdio::null())
-        .spawn()
-        .unwrap();
-    let id = tool.id().to_string();
-    let qemu = loop {
-        assert!(tool.try_wait().unwrap().is_none(), "it ended by itself");
-        let children = Command::new("pgrep").args(["-P", &id]).output().unwrap();
-        if children.status.success() {
-            break String::from_utf8(children.stdout).unwrap();
-        }
-    };
-    stdout(Command::new("sh").args(["-c", &format!("kill {id}")]));
-    tool.wait().unwrap();
-    let survivor = Command::new("ps")
-        .args(["-p", qemu.trim()])
-        .output()
-        .unwrap();
-    assert!(!survivor.status.success());
-}

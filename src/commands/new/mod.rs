@@ -1,13 +1,12 @@
 //! `new`: start an application on our kernel.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use clap::builder::PossibleValuesParser;
 
-use crate::{kernel, output};
+use crate::{files, kernel, output};
 
 /// The files of a new application. `{{name}}` and its like are filled in.
 const TEMPLATES: [(&str, &str); 4] = [
@@ -55,7 +54,9 @@ pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
         ),
         ("{{kernel}}", &kernel_source(arguments.kernel.as_deref())?),
     ];
-    create(dir, &values).with_context(failure)?;
+    let fill = |text: String, (key, value): &(&str, &str)| text.replace(key, value);
+    let texts = TEMPLATES.map(|(path, text)| (path, values.iter().fold(text.to_owned(), fill)));
+    files::create_folder(dir, &texts).with_context(failure)?;
     output::note(&format!(
         "Created {0}. To run it:\n\n    cd {0}\n    cargo hopter-stack run\n",
         dir.display()
@@ -87,32 +88,11 @@ fn kernel_source(given: Option<&str>) -> Result<String> {
         return Ok(format!("git = {}", toml::Value::from(source)));
     }
     let is_kernel = |folder: &PathBuf| folder.join("flags/base.toml").is_file();
-    let folder = fs::canonicalize(source).ok().filter(is_kernel).with_context(|| match given {
+    // Cargo cannot use the form that the standard library gives on Windows.
+    let folder = dunce::canonicalize(source).ok().filter(is_kernel).with_context(|| match given {
         Some(_) => format!("{source} is not the kernel; `--kernel` takes hopter-stack's kernel/ folder or a git URL"),
-        None => "the source of this tool is gone; say where the kernel is with `--kernel PATH_OR_URL`".to_owned(),
+        None => "the kernel's source is not where this tool was built; say where it is with `--kernel PATH_OR_URL`".to_owned(),
     })?;
     let folder = folder.to_str().context("the kernel's path is not UTF-8")?;
     Ok(format!("path = {}", toml::Value::from(folder)))
-}
-
-/// Writes the files beside `dir` and renames them into place, so that a failure leaves nothing.
-fn create(dir: &Path, values: &[(&str, &str)]) -> Result<()> {
-    let is_empty = fs::read_dir(dir).is_ok_and(|mut entries| entries.next().is_none());
-    ensure!(is_empty || !dir.exists(), "it exists already");
-    let parent = Path::new(".").join(dir.parent().unwrap_or(dir));
-    fs::create_dir_all(&parent)?;
-    let staging = tempfile::tempdir_in(parent)?;
-    // The temporary folder itself is private to the user, which the project should not be.
-    let project = staging.path().join("project");
-    for (path, template) in TEMPLATES {
-        let path = project.join(path);
-        fs::create_dir_all(path.parent().unwrap_or(&project))?;
-        let text = values
-            .iter()
-            .fold(template.to_owned(), |text, (key, value)| {
-                text.replace(key, value)
-            });
-        fs::write(path, text)?;
-    }
-    Ok(fs::rename(project, dir)?)
 }

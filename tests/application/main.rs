@@ -1,0 +1,169 @@
+//! `new`, `build` and `run`, as a newcomer uses them.
+
+#[cfg(unix)]
+mod emulation;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+struct Outcome {
+    stdout: String,
+    stderr: String,
+}
+
+/// Between runs of the tests, so that `core` is built once.
+fn target_dir() -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("application")
+}
+
+fn tool(folder: &Path, arguments: &[&str]) -> Command {
+    let mut tool = Command::new(env!("CARGO_BIN_EXE_cargo-hopter-stack"));
+    tool.current_dir(folder)
+        .args(arguments)
+        .env("CARGO_TARGET_DIR", target_dir())
+        // Plain cargo would take these in place of the kernel's flags.
+        .env(
+            "RUSTFLAGS",
+            "--cfg=from_the_user --check-cfg=cfg(from_the_user)",
+        )
+        .env_remove("CARGO_ENCODED_RUSTFLAGS");
+    tool
+}
+
+#[track_caller]
+fn ends_with(status: i32, folder: &Path, arguments: &[&str]) -> Outcome {
+    let output = tool(folder, arguments).output().unwrap();
+    let [stdout, stderr] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    let outcome = Outcome { stdout, stderr };
+    assert_eq!(output.status.code(), Some(status), "{}", outcome.stderr);
+    outcome
+}
+
+fn edit(file: &Path, old: &str, new: &str) {
+    let text = fs::read_to_string(file).unwrap();
+    assert!(text.contains(old));
+    fs::write(file, text.replace(old, new)).unwrap();
+}
+
+#[test]
+fn a_new_application_builds_runs_and_recovers() {
+    const OUTPUT: &str = "the worker starts\n100 / 2 = 50\nthe worker starts\n100 / 5 = 20\n";
+    let root = tempfile::tempdir().unwrap();
+    ends_with(
+        0,
+        root.path(),
+        &["new", "my apps/first", "--board", "microbit"],
+    );
+    let project = &root.path().join("my apps/first");
+
+    ends_with(0, project, &["build"]);
+    let elf = target_dir().join("thumbv6m-none-eabi/debug/first");
+    assert!(elf.is_file());
+    let run = ends_with(0, project, &["run"]);
+    assert_eq!(run.stdout, OUTPUT);
+    assert!(
+        run.stderr.contains("attempt to divide by zero") && !run.stderr.contains("warning"),
+        "{}",
+        run.stderr
+    );
+    let analysis = ends_with(0, project, &["analyze"]).stdout;
+    assert!(analysis.contains("first::worker"), "{analysis}");
+
+    // From outside, cargo does not read the project's configuration, and the board gives the target.
+    let elsewhere = ["run", "--manifest-path", "my apps/first/Cargo.toml"];
+    assert_eq!(ends_with(0, root.path(), &elsewhere).stdout, OUTPUT);
+
+    let (source, config) = (
+        project.join("src/main.rs"),
+        project.join(".cargo/config.toml"),
+    );
+    edit(
+        &source,
+        "terminate(true)",
+        "terminate(!cfg!(from_the_user))",
+    );
+    ends_with(1, project, &["run"]);
+
+    edit(&config, "# [target", "[target");
+    edit(&config, "# runner = \"probe-rs run", "runner = \"echo");
+    assert_eq!(
+        ends_with(0, project, &["run"]).stdout,
+        format!("--chip NAME {}\n", elf.display())
+    );
+    assert_eq!(ends_with(1, project, &["run", "--qemu"]).stdout, OUTPUT);
+
+    edit(
+        &source,
+        "/// Dividing",
+        "#[hopter::interrupt::declare::handler(TIMER9)]\nfn misspelt() {}\n///",
+    );
+    assert!(ends_with(2, project, &["build"]).stderr.contains("TIMER9"));
+
+    edit(&project.join("Cargo.toml"), "\"microbit\"", "");
+    assert!(
+        ends_with(2, root.path(), &elsewhere)
+            .stderr
+            .contains("select a board, or pass `--target`")
+    );
+}
+
+#[test]
+fn the_kernel_can_come_from_git() {
+    let root = tempfile::tempdir().unwrap();
+    ends_with(
+        0,
+        root.path(),
+        &[
+            "new",
+            "app",
+            "--board",
+            "mps2-an386",
+            "--kernel",
+            "file:///a/repository",
+        ],
+    );
+    let manifest = fs::read_to_string(root.path().join("app/Cargo.toml")).unwrap();
+    assert!(manifest.contains(r#"{ git = "file:///a/repository", "#));
+}
+
+#[test]
+fn new_refuses_bad_input_and_leaves_nothing_behind() {
+    let root = tempfile::tempdir().unwrap();
+    fs::create_dir_all(root.path().join("used/src")).unwrap();
+    for (arguments, message) in [
+        (&["used", "--board", "microbit"][..], "exists already"),
+        (&["1st", "--board", "microbit"], "must be a letter"),
+        (&["core", "--board", "microbit"], "is taken"),
+        (&["app", "--board", "pdp-11"], "netduinoplus2"),
+        (
+            &["app", "--board", "microbit", "--kernel", "used"],
+            "used is not the kernel",
+        ),
+    ] {
+        let stderr = ends_with(2, root.path(), &[&["new"], arguments].concat()).stderr;
+        assert!(stderr.contains(message), "{stderr}");
+    }
+    assert_eq!(fs::read_dir(root.path()).unwrap().count(), 1);
+}
+
+#[test]
+fn the_kernels_applications_pass_check() {
+    let kernel = Path::new(env!("CARGO_MANIFEST_DIR")).join("kernel");
+    for name in ["blinky", "serial-server", "gateway", "flight-control"] {
+        let output = Command::new(env!("CARGO_BIN_EXE_cargo-hopter-stack"))
+            .current_dir(kernel.join("apps").join(name))
+            .args(["check", "--release", "--locked"])
+            // The kernel's own tests build the same things there.
+            .env("CARGO_TARGET_DIR", kernel.join("target/firmware"))
+            .output()
+            .unwrap();
+        let printed = [output.stdout, output.stderr].concat();
+        assert!(
+            output.status.success(),
+            "{name}: {}",
+            String::from_utf8_lossy(&printed)
+        );
+    }
+}
