@@ -224,6 +224,7 @@ fn c_images() -> impl Iterator<Item = Image> {
         (program("c-unbounded", "c/unbounded.c"), many.clone()),
         (program("c-callbacks", "c/callbacks.c"), many.clone()),
         (program("c-aliasing", "c/aliasing.c"), many.clone()),
+        (program("c-tables", "c/tables.c"), many.clone()),
         (program("c-classes", "c/classes.cpp"), many.clone()),
         (program("c-newlib", "c/newlib.c"), few.into()),
         (program("c-interrupts", "c/interrupts.c"), many),

@@ -44,10 +44,14 @@ impl Walker<'_> {
                 let (a, b) = (self.operand(at, a, state), self.operand(at, b, state));
                 let value = self.compute(op, a, b, state);
                 // Code that may not read its own flash builds an address byte by byte.
+                let is_shift_by_byte = |code: u32| code & 0xFFC0 == 0x0200;
+                let previous = || self.around.image.read(at.wrapping_sub(2), 2);
+                let is_address =
+                    |&sum: &u32| sum > 0xFF || previous().is_some_and(is_shift_by_byte);
                 self.literals.extend(
                     self.values
                         .as_constant(value)
-                        .filter(|&sum| op == Arithmetic::Add && sum > 0xFF),
+                        .filter(|sum| op == Arithmetic::Add && is_address(sum)),
                 );
                 self.write(at, target, value, state)?;
             }

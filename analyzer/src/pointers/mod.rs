@@ -7,6 +7,7 @@
 
 mod arguments;
 mod candidates;
+mod gathered;
 mod hints;
 mod indexing;
 mod statics;

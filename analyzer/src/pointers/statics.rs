@@ -10,6 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::indexing::{self, Pointer};
 use super::{Argument, Pointers, lift};
+use crate::debug::Shape;
 use crate::flow::{Callee, Flow, Store, Term, Value};
 use crate::functions::FunctionId;
 use crate::program::Program;
@@ -182,6 +183,7 @@ impl Pointers<'_> {
         let image = self.program.image;
         let variable = self
             .variable(address)
+            .map(|variable| self.gathered(variable, stride))
             .filter(|variable| variable.len() <= LARGEST)?;
         let first_published = statics
             .published
@@ -189,12 +191,10 @@ impl Pointers<'_> {
         let section = image.section_at(address)?;
         // Memory that start-up code leaves alone was written by a bootloader, or before a reset.
         let is_initialised = !section.bytes.is_empty() || section.name.contains("bss");
-        if !is_initialised
-            || statics
-                .published
-                .get(first_published)
-                .is_some_and(|own| variable.contains(own))
-        {
+        // A pointer to the end of an array leads into it too.
+        let is_held =
+            |&at: &u32| at < variable.end || at == variable.end && self.may_be_array(&variable);
+        if !is_initialised || statics.published.get(first_published).is_some_and(is_held) {
             return None;
         }
         let is_read =
@@ -227,6 +227,13 @@ impl Pointers<'_> {
         words.sort_unstable();
         words.dedup();
         Some(words)
+    }
+
+    fn may_be_array(&self, variable: &Range<u32>) -> bool {
+        let debug = &self.program.debug;
+        let described = debug.statics_at(variable.start).pop();
+        let ty = described.and_then(|(own, _)| debug.type_of(own.type_die));
+        variable.len() > 4 && ty.is_none_or(|ty| matches!(ty.shape, Shape::Array(_)))
     }
 
     /// The functions that are stored by an index from no variable's start. They may be in any array.

@@ -49,8 +49,12 @@ impl Tracer<'_, '_> {
 
         if base < LOWEST_ADDRESS || is_misaligned {
             item.last_slot = item.path.slot();
+            // Where flash is at address 0, an index into a table can look like such a pointer.
+            let is_index = base < LOWEST_ADDRESS
+                && image.symbols.object_at(address).is_some()
+                && !pointers.program.vectors.range.contains(&address);
             // The code never follows such a pointer, but something may have replaced it.
-            return if is_certain {
+            return if is_certain && !is_index {
                 Ok(Vec::new())
             } else {
                 Err(Cause::Untracked)
@@ -143,11 +147,7 @@ impl Pointers<'_> {
     /// The pointers at `address + n * stride` in the constant table that holds `address`.
     fn column(&self, address: u32, stride: u32) -> Vec<u32> {
         let image = self.program.image;
-        let stride = if stride.is_multiple_of(4) || stride > 4 {
-            stride
-        } else {
-            4
-        };
+        let (may_be_packed, stride) = (stride < 4, stride.max(4));
         let is_pointer = |word: &u32| {
             *word >= LOWEST_ADDRESS
                 && (image.section_at(*word).is_some() || *word > 0xFFFF && word & 1 == 1)
@@ -160,7 +160,13 @@ impl Pointers<'_> {
                         .cast_signed()
                         .rem_euclid(stride.cast_signed())
                         .cast_unsigned();
-                (first..table.end).step_by(stride as usize).collect()
+                let is_function = |&at: &u32| {
+                    let word = image.word(at);
+                    word.is_some_and(|word| self.program.functions.pointed_to(word).is_some())
+                };
+                let packed = may_be_packed.then(|| table.clone().filter(is_function));
+                let column = (first..table.end).step_by(stride as usize);
+                column.chain(packed.into_iter().flatten()).collect()
             }
             None => self.anonymous_column(address, stride),
         };
@@ -253,6 +259,7 @@ impl Pointers<'_> {
             .and_then(object)
             .filter(|next| next.len() > stride as usize);
         let start = own.as_ref().map_or(address, |own| own.start);
+        let own = own.map(|own| self.gathered(own, stride));
         let is_mark = |symbol: &&crate::image::Symbol<'_>| {
             symbol.kind == SymbolKind::Label && symbol.name.to_ascii_lowercase().contains("start")
         };
@@ -264,10 +271,11 @@ impl Pointers<'_> {
                 .from(start + 1)
                 .iter()
                 .find(|symbol| symbol.kind == SymbolKind::Label);
-            return Some(start..end.map_or(section_end, |end| end.address.min(section_end)));
+            let end = end.map_or(section_end, |end| end.address.min(section_end));
+            return Some(start..own.map_or(end, |own| own.end.max(end)));
         }
         match (own, next) {
-            (Some(own), Some(next)) => Some(own.start..next.end),
+            (Some(own), Some(next)) => Some(own.start..own.end.max(next.end)),
             (own, next) => own.or(next.filter(|_| {
                 self.program
                     .image

@@ -6,6 +6,18 @@ SECTIONS
   .isr_vector : { KEEP(*(.isr_vector)) } > FLASH
   .text : { *(.text .text.*) } > FLASH
   .rodata : ALIGN(4) { *(.rodata .rodata.*) } > FLASH
+  .tables : ALIGN(4)
+  {
+    KEEP(*(SORT(.table.boot.*)))
+    _scommands = .;
+    KEEP(*(SORT(.table.shell.*)))
+    _ecommands = .;
+    __init_start = .;
+    KEEP(*(.table.early.*))
+    __init_late_start = .;
+    KEEP(*(.table.late.*))
+    __init_end = .;
+  } > FLASH
   .init_array : ALIGN(4)
   {
     __init_array_start = .;
@@ -18,6 +30,11 @@ SECTIONS
   {
     _sdata = .;
     *(.ramfunc .ramfunc.* .data .data.*)
+    KEEP(*(SORT(.ram_table.step.*)))
+    . = ALIGN(4);
+    __devices_start = .;
+    KEEP(*(SORT(.ram_table.device.*)))
+    __devices_end = .;
     . = ALIGN(8);
     _edata = .;
   } > RAM AT > FLASH
