@@ -19,6 +19,9 @@ pub(crate) struct Arguments {
     /// The firmware's ELF file. Without it, the cargo project here is built
     #[arg(conflicts_with = cargo::GROUP)]
     elf: Option<PathBuf>,
+    /// The symbols and DWARF of a stripped ELF [default: the file that its .gnu_debuglink names]
+    #[arg(long, value_name = "FILE", requires = "elf")]
+    debug_file: Option<PathBuf>,
     /// The configuration [default: the nearest hopter-stack.toml, or Cargo.toml's metadata]
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
@@ -32,6 +35,7 @@ pub(crate) struct Firmware {
     /// The cargo package's folder, or else the current one.
     pub project: PathBuf,
     bytes: Vec<u8>,
+    debug_file: Option<Vec<u8>>,
     pub working_folder: PathBuf,
 }
 
@@ -40,6 +44,7 @@ impl Arguments {
     pub(crate) fn on_rung(&self, rung: &str) -> Result<Self> {
         Ok(Self {
             elf: None,
+            debug_file: None,
             config: self.config.clone(),
             cargo: self.cargo.on_rung(rung)?,
         })
@@ -62,11 +67,16 @@ impl Arguments {
         };
         config.set_link(Link::new(path.clone(), project.clone(), link_folders));
         let bytes = read(&path).with_context(|| format!("cannot read {}", path.display()))?;
+        let debug_file = match &self.debug_file {
+            Some(named) => Some(read_debug_file(named, &path, &bytes)?),
+            None => find_debug_file(&path, &bytes),
+        };
         Ok(Firmware {
             path,
             config,
             project,
             bytes,
+            debug_file,
             working_folder,
         })
     }
@@ -76,6 +86,7 @@ impl Arguments {
 pub(crate) fn open(path: &Path, config: Option<&Path>) -> Result<Firmware> {
     let arguments = Arguments {
         elf: Some(path.to_owned()),
+        debug_file: None,
         config: config.map(Path::to_owned),
         cargo: cargo::Arguments::default(),
     };
@@ -108,13 +119,44 @@ pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
+fn read_debug_file(path: &Path, elf: &Path, image: &[u8]) -> Result<Vec<u8>> {
+    let context = || format!("cannot use {} with {}", path.display(), elf.display());
+    let bytes = read(path).with_context(context)?;
+    Image::parse_with_debug_file(image, &bytes).with_context(context)?;
+    Ok(bytes)
+}
+
+/// Looks where GDB does: beside the image, and in `.debug` there. Warns if that finds none.
+fn find_debug_file(elf: &Path, image: &[u8]) -> Option<Vec<u8>> {
+    // The name comes from the image, so it must not lead to another folder.
+    let name = Path::new(Image::debug_file_name(image)?).file_name()?;
+    let mut problem = format!(
+        "the debug information of {} is in {}, which is not beside it; name it with `--debug-file`",
+        elf.display(),
+        name.display()
+    );
+    let places = ["", ".debug"].map(|folder| elf.with_file_name(folder).join(name));
+    for path in places.iter().filter(|path| path.is_file() && *path != elf) {
+        match read_debug_file(path, elf, image) {
+            Ok(bytes) => return Some(bytes),
+            Err(error) => problem = format!("{error:#}"),
+        }
+    }
+    output::warning(&problem);
+    None
+}
+
 impl Firmware {
     pub(crate) fn bytes(&self) -> &[u8] {
         &self.bytes
     }
 
     pub(crate) fn image(&self) -> Result<Image<'_>> {
-        Image::parse(&self.bytes).with_context(|| format!("cannot analyze {}", self.path.display()))
+        match &self.debug_file {
+            Some(debug_file) => Image::parse_with_debug_file(&self.bytes, debug_file),
+            None => Image::parse(&self.bytes),
+        }
+        .with_context(|| format!("cannot analyze {}", self.path.display()))
     }
 
     /// Analyzes under the configuration, and prints any warnings. `adjust` sets further options.

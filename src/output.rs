@@ -28,6 +28,14 @@ pub(crate) fn note(text: &str) {
     _ = anstream::stderr().write_all(text.as_bytes());
 }
 
+pub(crate) fn warning(message: &str) {
+    let style = AnsiColor::Yellow.on_default().bold();
+    note(&format!(
+        "{style}warning{style:#}: {}\n",
+        printable(message)
+    ));
+}
+
 pub(crate) fn error(error: &anyhow::Error) {
     let style = AnsiColor::Red.on_default().bold();
     let lines: Vec<_> = format!("{error:#}").lines().map(printable).collect();

@@ -22,15 +22,27 @@ pub enum ImageError {
     /// Without symbols, code cannot be told from data.
     #[error(
         "it has no function symbols; pass the image as it was before stripping \
-         (`strip = false` in the cargo profile, no `-s` for the linker)"
+         (`strip = false` in the cargo profile, no `-s` for the linker), or its debug file too"
     )]
     NoSymbols,
+    /// Without local symbols, a pointer to a static function cannot be told from a number.
+    #[error(
+        "its local symbols were discarded, which hides static functions; pass the image as it was \
+         before `strip -x`, or link without `-x` (`--discard-all`)"
+    )]
+    NoLocalSymbols,
     /// The file holds no machine code.
     #[error(
         "it holds no code; pass the firmware itself rather than its debug file, and check that \
          it is linked with its linker script (`-C link-arg=-Tlink.x` for cortex-m-rt)"
     )]
     NoCode,
+    /// The image has more than this number of what is named here.
+    #[error("it has more than the limit of {0} {1}; if it is not damaged, please report that")]
+    TooLarge(u64, &'static str),
+    /// The image and its debug file differ in what is named here.
+    #[error("the debug file is of another build (its {0} differs); use the one of this build")]
+    OtherBuild(&'static str),
 }
 
 /// A name that does not select exactly one function.

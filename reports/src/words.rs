@@ -86,12 +86,18 @@ impl Subject<'_> {
         const ENABLE: &str =
             "build with `debug = true` in the cargo profile, or `-g` for C; that costs no flash";
         let debug = match self.analysis.debug_detail {
-            DebugDetail::None => Some(
+            DebugDetail::None => Some((
                 "no debug information, so source lines and inlined drops are unknown and indirect calls are bounded loosely",
-            ),
-            DebugDetail::Lines => {
-                Some("no types in its debug information, so indirect calls are bounded loosely")
-            }
+                ENABLE,
+            )),
+            DebugDetail::Lines => Some((
+                "no types in its debug information, so indirect calls are bounded loosely",
+                ENABLE,
+            )),
+            DebugDetail::Split => Some((
+                "debug information in .dwo files, which are not read, so indirect calls are bounded loosely",
+                "build without `-gsplit-dwarf`, or with `split-debuginfo = \"off\"`",
+            )),
             _ => None,
         };
         // In a check, a rule reports these.
@@ -115,7 +121,7 @@ impl Subject<'_> {
             .all(|root| root.kind != RootKind::Handler);
         let no_table = no_table.then(|| "no vector table with handlers was found, so the main stack counts no interrupts; name each in a `[[root]]` of kind \"handler\"".to_owned());
         debug
-            .map(|what| format!("the image has {what}; {ENABLE}"))
+            .map(|(what, remedy)| format!("the image has {what}; {remedy}"))
             .into_iter()
             .chain(no_table)
             .chain(unmatched)

@@ -7,18 +7,19 @@ use hopter_stack_analyzer::{Image, Options, analyze};
 
 use crate::project::{Project, assert_mentions};
 
-const SOURCE: &str = "KEEP void blink(void) { HOLD(8); }  KEEP void blink_fast(void) { blink(); }";
+const SOURCE: &str = "
+    KEEP static void blink(void) { HOLD(8); }
+    KEEP void blink_fast(void) { blink(); }";
 
 #[test]
 fn each_kind_of_wrong_file_is_named() {
     let project = Project::from_c(SOURCE);
-    let objcopy = |arguments: &[&str]| {
-        project.must_run(Command::new("arm-none-eabi-objcopy").args(arguments))
-    };
-    objcopy(&["-Oihex", "app.elf", "app.hex"]);
-    objcopy(&["-Obinary", "app.elf", "app.bin"]);
-    objcopy(&["--strip-all", "app.elf", "stripped.elf"]);
-    objcopy(&["--only-keep-debug", "app.elf", "app.debug"]);
+    project.objcopy("-Oihex app.elf app.hex");
+    project.objcopy("-Osrec app.elf app.srec");
+    project.objcopy("-Obinary app.elf app.bin");
+    project.objcopy("--strip-all app.elf stripped.elf");
+    project.objcopy("--discard-all app.elf globals.elf");
+    project.objcopy("--only-keep-debug app.elf app.debug");
     let gcc = |arguments: &[&str]| {
         project.must_run(
             Command::new("arm-none-eabi-gcc")
@@ -28,6 +29,11 @@ fn each_kind_of_wrong_file_is_named() {
     };
     gcc(&["-mcpu=cortex-m3", "-c", "-oapp.o"]);
     gcc(&["-mcpu=cortex-a9", "-nostdlib", "-ocortex-a.elf"]);
+    gcc(&["-mcpu=cortex-m3", "-mbig-endian", "-nostdlib", "-obig.elf"]);
+    project.must_run(Command::new("arm-none-eabi-ar").args(["rc", "libapp.a", "app.o"]));
+    project.write("app.uf2", b"UF2\n\x57\x51\x5D\x9E\0\x20\0\0");
+    project.write("app.exe", b"MZ\x90\0\x03\0\0\0");
+    project.write("app.macho", b"\xCF\xFA\xED\xFE\x0C\0\0\x01");
     let mut bytes = fs::read(project.path("app.elf")).unwrap();
     project.write("cut.elf", &bytes[..bytes.len() / 2]);
     bytes[18] = 243;
@@ -35,7 +41,15 @@ fn each_kind_of_wrong_file_is_named() {
     project.write("empty.elf", "");
     for (file, cause) in [
         ("app.hex", "Intel HEX"),
+        ("app.srec", "S-record"),
+        ("app.uf2", "UF2"),
         ("app.bin", "raw binary"),
+        ("libapp.a", "static library"),
+        ("app.exe", "Windows program"),
+        ("app.macho", "macOS program"),
+        (env!("CARGO_BIN_EXE_cargo-hopter-stack"), ", not "),
+        ("big.elf", "big-endian"),
+        ("globals.elf", "local symbols were discarded"),
         ("app.c", "text"),
         ("empty.elf", "empty"),
         ("cut.elf", "truncated"),
@@ -47,7 +61,9 @@ fn each_kind_of_wrong_file_is_named() {
         ("missing.elf", "cannot read"),
         (".git", "cannot read"),
     ] {
-        assert_mentions(&project.refusal(&["analyze", file]), &[file, cause]);
+        for subcommand in ["analyze", "check", "flash", "report"] {
+            assert_mentions(&project.refusal(&[subcommand, file]), &[file, cause]);
+        }
     }
 }
 
@@ -64,22 +80,6 @@ fn a_wrong_name_gets_suggestions() {
         &["several functions", "0x0800", "blink_fast"],
     );
     assert_mentions(&refusal("launch"), &["may have been inlined"]);
-}
-
-#[test]
-fn compressed_and_missing_debug_information_are_both_usable() {
-    let project = Project::from_c(SOURCE);
-    let expected = project.root("blink_fast");
-    project.must_run(
-        Command::new("arm-none-eabi-objcopy").args(["--compress-debug-sections", "app.elf"]),
-    );
-    assert_eq!(project.root("blink_fast"), expected);
-    project.must_run(Command::new("arm-none-eabi-objcopy").args(["--strip-debug", "app.elf"]));
-    assert_eq!(project.root("blink_fast")["stack"], expected["stack"]);
-    assert_mentions(
-        &project.run(&["analyze", "app.elf"]).stderr,
-        &["no debug information", "debug = true"],
-    );
 }
 
 /// `MUTANTS=100000` runs many more.

@@ -4,6 +4,7 @@ mod annotations;
 mod bad_input;
 mod cargo_mode;
 mod configuration;
+mod debug_information;
 mod failures;
 mod output;
 mod pointers;

@@ -7,7 +7,10 @@ use std::process::{Command, Output};
 use serde_json::Value;
 
 const LINKER_SCRIPT: &str = "
-    MEMORY { FLASH : ORIGIN = 0x08000000, LENGTH = 16M  RAM : ORIGIN = 0x20000000, LENGTH = 8K }
+    MEMORY {
+        FLASH : ORIGIN = DEFINED(flash) ? flash : 0x08000000, LENGTH = 16M
+        RAM : ORIGIN = 0x20000000, LENGTH = 8K
+    }
     SECTIONS {
         .isr_vector : { KEEP(*(.isr_vector)) } > FLASH
         .text : { *(.text*) } > FLASH
@@ -92,6 +95,10 @@ impl Project {
     pub(crate) fn must_run(&self, command: &mut Command) {
         let run = Run::from(command.current_dir(self.0.path()).output().unwrap());
         assert_eq!(run.status, Some(0), "{command:?}: {}", run.stderr);
+    }
+
+    pub(crate) fn objcopy(&self, arguments: &str) {
+        self.must_run(Command::new("arm-none-eabi-objcopy").args(arguments.split(' ')));
     }
 
     pub(crate) fn path(&self, name: &str) -> PathBuf {

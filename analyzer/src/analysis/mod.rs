@@ -98,6 +98,7 @@ pub fn analyze(image: &Image<'_>, options: &Options) -> Result<Analysis, LookupE
         .collect();
     unmatched.sort_by_key(|unmatched| unmatched.annotation);
     let debug_detail = match (program.debug.is_present(), program.debug.has_types()) {
+        _ if program.debug.is_split() => DebugDetail::Split,
         (false, _) => DebugDetail::None,
         (true, false) => DebugDetail::Lines,
         (true, true) => DebugDetail::Full,

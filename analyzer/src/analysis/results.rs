@@ -38,6 +38,8 @@ pub enum DebugDetail {
     Lines,
     /// Lines, inlining and types.
     Full,
+    /// Some or all of it is in `.dwo` files, which are not read.
+    Split,
 }
 
 /// A place where execution starts.

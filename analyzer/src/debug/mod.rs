@@ -99,6 +99,11 @@ impl<'a> DebugInfo<'a> {
         !self.index.functions.is_empty()
     }
 
+    /// Whether any unit only points to a `.dwo` file.
+    pub(crate) fn is_split(&self) -> bool {
+        self.units.iter().any(|unit| unit.raw.dwo_id.is_some())
+    }
+
     /// Whether any function is described with its types.
     pub(crate) fn has_types(&self) -> bool {
         self.index

@@ -152,14 +152,16 @@ impl<'a> DebugInfo<'a> {
     }
 
     fn frame_base(&self, unit: usize, function: &Entry<'a>) -> Option<Base> {
-        let expression = function
-            .attr_value(gimli::DW_AT_frame_base)?
-            .exprloc_value()?;
-        match expression
-            .operations(self.units[unit].raw.encoding())
-            .next()
-            .ok()??
-        {
+        let (raw, value) = (
+            &self.units[unit].raw,
+            function.attr_value(gimli::DW_AT_frame_base)?,
+        );
+        let Some(expression) = value.exprloc_value() else {
+            // DWARF 2 cannot name the entry SP, so GCC lists where that is at each instruction.
+            let first = self.dwarf.attr_locations(raw, value).ok()??.next().ok()??;
+            return (first.data.0.slice() == [gimli::DW_OP_breg13.0, 0]).then_some(Base::Entry);
+        };
+        match expression.operations(raw.encoding()).next().ok()?? {
             Operation::CallFrameCFA => Some(Base::Entry),
             Operation::Register { register } => core_register(register).map(Base::Register),
             _ => None,

@@ -5,7 +5,7 @@
 
 use super::walk::Walker;
 use super::{Obstacle, State, Term, Value};
-use crate::image::code_address;
+use crate::image::{FILLERS, code_address};
 use crate::thumb::{self, Arithmetic, Op};
 
 /// A table whose entries are distances.
@@ -191,7 +191,6 @@ impl Walker<'_> {
     /// A net under the table readers. In a function with a switch, code that nothing has led to is
     /// taken to be a case of it. Returns whether there was any.
     pub(super) fn enter_missed_case(&mut self, from: &mut u32) -> bool {
-        const FILLERS: [u32; 4] = [0xBF00, 0x46C0, 0xD4D4, 0];
         let (image, has_size) = (self.around.image, self.function().has_size);
         let Some(state) = self
             .at_switch

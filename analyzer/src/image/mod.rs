@@ -1,6 +1,8 @@
 //! A linked Cortex-M ELF file: its memory contents and its symbols (AAELF32).
 
+mod debug_file;
 mod format;
+mod limits;
 mod symbols;
 
 use std::borrow::Cow;
@@ -8,7 +10,7 @@ use std::ops::Range;
 
 use object::elf::{self, FileHeader32};
 use object::read::elf::{ElfFile, ProgramHeader, SectionHeader};
-use object::{LittleEndian, Object, ObjectSection};
+use object::{CompressedData, LittleEndian, Object, ObjectSection};
 
 pub use format::Architecture;
 pub(crate) use symbols::{Symbol, SymbolKind, Symbols};
@@ -16,6 +18,10 @@ pub(crate) use symbols::{Symbol, SymbolKind, Symbols};
 use crate::ImageError;
 
 type Elf<'data> = ElfFile<'data, FileHeader32<LittleEndian>>;
+type DebugSections<'data> = Vec<(String, Cow<'data, [u8]>)>;
+
+/// The halfwords that assemblers and linkers pad code with.
+pub(crate) const FILLERS: [u32; 4] = [0xBF00, 0x46C0, 0xD4D4, 0];
 
 /// The address of the code that a Thumb function pointer refers to.
 pub(crate) fn code_address(pointer: u32) -> u32 {
@@ -43,7 +49,7 @@ pub struct Image<'data> {
     /// Sorted by address.
     pub(crate) sections: Vec<Section<'data>>,
     pub(crate) symbols: Symbols<'data>,
-    debug_sections: Vec<(String, Cow<'data, [u8]>)>,
+    debug_sections: DebugSections<'data>,
 }
 
 impl<'data> Image<'data> {
@@ -52,23 +58,84 @@ impl<'data> Image<'data> {
     /// # Errors
     /// If the bytes are not a linked Cortex-M image with symbols.
     pub fn parse(bytes: &'data [u8]) -> Result<Self, ImageError> {
-        format::check_header(bytes)?;
-        let elf = Elf::parse(bytes).map_err(damaged)?;
+        let elf = open(bytes)?;
+        Self::new(&elf, &elf)
+    }
+
+    /// Reads an ELF file whose symbols or DWARF are in a second one: that which
+    /// `objcopy --only-keep-debug` wrote, or the image as it was before stripping.
+    ///
+    /// # Errors
+    /// As for [`Image::parse`], and if the two files are not of one build.
+    pub fn parse_with_debug_file(
+        bytes: &'data [u8],
+        debug_file: &'data [u8],
+    ) -> Result<Self, ImageError> {
+        let (elf, debug) = (open(bytes)?, open(debug_file)?);
+        debug_file::check_same_build(&elf, &debug)?;
+        Self::new(&elf, &debug)
+    }
+
+    /// The name of the file that holds the DWARF of an ELF file, if it has none but links to one.
+    pub fn debug_file_name(bytes: &[u8]) -> Option<&str> {
+        debug_file::linked_name(&open(bytes).ok()?)
+    }
+
+    fn new(elf: &Elf<'data>, debug: &Elf<'data>) -> Result<Self, ImageError> {
+        let has_symbols = debug.symbol_table().is_some();
         let image = Self {
-            architecture: format::architecture(&elf)?,
+            architecture: format::architecture(elf)?,
             entry: code_address(elf.entry() as u32),
-            sections: memory_sections(&elf)?,
-            symbols: Symbols::read(&elf)?,
-            debug_sections: debug_sections(&elf),
+            sections: memory_sections(elf)?,
+            symbols: Symbols::read(if has_symbols { debug } else { elf })?,
+            debug_sections: debug_sections(debug)?,
         };
-        let has_code = |section: &Section| section.executable && !section.bytes.is_empty();
-        if !image.sections.iter().any(has_code) {
+        if !image.sections.iter().any(Section::has_code) {
             return Err(ImageError::NoCode);
         }
         if image.symbols.of_kind(SymbolKind::Function).next().is_none() {
             return Err(ImageError::NoSymbols);
         }
+        let mut code = image.sections.iter().filter(|own| own.has_code());
+        if !image.symbols.has_local_code() && code.any(|own| image.has_nameless_code(own)) {
+            return Err(ImageError::NoLocalSymbols);
+        }
+        image.check_size_of_code()?;
         Ok(image)
+    }
+
+    /// Whether there is more than padding between the symbols of a section of code.
+    fn has_nameless_code(&self, section: &Section<'_>) -> bool {
+        let is_code = |from: u32, to: u32| {
+            let mut halfwords = (from..to)
+                .filter(|at| at % 2 == 0)
+                .filter_map(|at| self.read(at, 2));
+            halfwords.any(|halfword| !FILLERS.contains(&halfword))
+        };
+        let symbols = self.symbols.from(section.range.start).iter();
+        let symbols = symbols.take_while(|own| own.address < section.range.end);
+        // `None` after a function without a size, which reaches to the next symbol.
+        let mut covered = Some(section.range.start);
+        for symbol in symbols.filter(|own| own.kind != SymbolKind::Label) {
+            if covered.is_some_and(|end| is_code(end, symbol.address)) {
+                return true;
+            }
+            covered = covered
+                .max(Some(symbol.range().end))
+                .filter(|_| symbol.size > 0);
+        }
+        covered.is_some_and(|end| is_code(end, section.range.end))
+    }
+
+    fn check_size_of_code(&self) -> Result<(), ImageError> {
+        let symbols: Vec<_> = self.symbols.of_kind(SymbolKind::Function).collect();
+        let functions = symbols.chunk_by(|a, b| a.address == b.address);
+        limits::FUNCTIONS.check(functions.clone().count() as u64)?;
+        let size = |aliases: &[&Symbol<'_>]| {
+            let declared = aliases.iter().map(|own| own.size).max().unwrap_or(0);
+            u64::from(declared).min(self.bytes_at(aliases[0].address).len() as u64)
+        };
+        limits::CODE.check(functions.map(size).sum())
     }
 
     /// The architecture that the image was built for.
@@ -139,6 +206,10 @@ impl<'data> Image<'data> {
 }
 
 impl Section<'_> {
+    fn has_code(&self) -> bool {
+        self.executable && !self.bytes.is_empty()
+    }
+
     pub(crate) fn is_constant(&self) -> bool {
         // The constructor tables are marked writable for a dynamic linker, which firmware lacks.
         // GNU ld passes that mark on to a `.text` that a script has gathered them into.
@@ -152,6 +223,14 @@ impl Section<'_> {
         ];
         !self.bytes.is_empty() && (!self.writable || READ_ONLY.contains(&self.name))
     }
+}
+
+fn open(bytes: &[u8]) -> Result<Elf<'_>, ImageError> {
+    format::check_header(bytes)?;
+    let elf = Elf::parse(bytes).map_err(damaged)?;
+    limits::SEGMENTS.check(elf.elf_program_headers().len() as u64)?;
+    limits::SECTIONS.check(elf.elf_section_table().len() as u64)?;
+    Ok(elf)
 }
 
 fn damaged(error: object::Error) -> ImageError {
@@ -180,6 +259,7 @@ fn memory_sections<'data>(elf: &Elf<'data>) -> Result<Vec<Section<'data>>, Image
             executable: flags.contains(elf::SHF_EXECINSTR),
         });
     }
+    limits::CONTENTS.check(sections.iter().map(|own| own.bytes.len() as u64).sum())?;
     sections.sort_by_key(|section| section.range.start);
     Ok(sections)
 }
@@ -194,15 +274,18 @@ fn load_address(elf: &Elf<'_>, offset: u32, address: u32) -> u32 {
     stored.unwrap_or(address)
 }
 
-/// The DWARF sections, decompressed. One that cannot be read is left out: bounds do not need it.
-fn debug_sections<'data>(elf: &Elf<'data>) -> Vec<(String, Cow<'data, [u8]>)> {
-    const LARGEST: u64 = 1 << 30;
-    elf.sections()
-        .filter_map(|section| {
-            let name = section.name().ok()?.replacen(".zdebug_", ".debug_", 1);
-            let data = section.compressed_data().ok()?;
-            let wanted = name.starts_with(".debug_") && data.uncompressed_size <= LARGEST;
-            Some((name, wanted.then(|| data.decompress().ok())??))
-        })
-        .collect()
+/// The DWARF sections, decompressed.
+fn debug_sections<'data>(elf: &Elf<'data>) -> Result<DebugSections<'data>, ImageError> {
+    let stored = elf.sections().filter_map(|section| {
+        let name = section.name().ok()?.replacen(".zdebug_", ".debug_", 1);
+        let data = section.compressed_data().ok()?;
+        name.starts_with(".debug_").then_some((name, data))
+    });
+    let stored: Vec<_> = stored.collect();
+    limits::DWARF.check(stored.iter().map(|(_, data)| data.uncompressed_size).sum())?;
+    let decompress = |(name, data): (String, CompressedData<'data>)| match data.decompress() {
+        Ok(bytes) => Ok((name, bytes)),
+        Err(_) => Err(ImageError::Damaged(format!("{name} does not decompress"))),
+    };
+    stored.into_iter().map(decompress).collect()
 }

@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use object::read::elf::ElfSymbol32;
 use object::{Object, ObjectSymbol, elf};
 use rustc_hash::FxHashMap;
 
-use super::{Elf, code_address, damaged};
+use super::{Elf, code_address, damaged, limits};
 use crate::ImageError;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -39,13 +40,19 @@ pub(crate) struct Symbols<'data> {
     by_name: FxHashMap<&'data str, usize>,
     /// Where each run starts, and whether it is data. Sorted by address.
     runs: Vec<(u32, bool)>,
+    has_local_code: bool,
 }
 
 impl<'data> Symbols<'data> {
     pub(super) fn read(elf: &Elf<'data>) -> Result<Self, ImageError> {
-        let (mut all, mut runs) = (Vec::new(), Vec::new());
+        limits::SYMBOLS.check(elf.elf_symbol_table().len() as u64)?;
+        let (mut all, mut runs, mut name_bytes) = (Vec::new(), Vec::new(), 0);
         for symbol in elf.symbols().filter(|symbol| !symbol.is_undefined()) {
-            let Ok(name) = str::from_utf8(symbol.name_bytes().map_err(damaged)?) else {
+            let name = symbol.name_bytes().map_err(damaged)?;
+            name_bytes += name.len() as u64;
+            limits::NAME.check(name.len() as u64)?;
+            limits::NAMES.check(name_bytes)?;
+            let Ok(name) = str::from_utf8(name) else {
                 continue;
             };
             let value = symbol.address() as u32;
@@ -83,7 +90,20 @@ impl<'data> Symbols<'data> {
             .enumerate()
             .map(|(index, symbol)| (symbol.name, index))
             .collect();
-        Ok(Self { all, by_name, runs })
+        let is_local_function =
+            |own: ElfSymbol32<'_, '_, _>| own.is_local() && own.kind() == object::SymbolKind::Text;
+        let has_local_code = runs.iter().any(|run| !run.1) || elf.symbols().any(is_local_function);
+        Ok(Self {
+            all,
+            by_name,
+            runs,
+            has_local_code,
+        })
+    }
+
+    /// Whether any local symbol names or marks code. `strip -x` and `ld -x` leave none.
+    pub(super) fn has_local_code(&self) -> bool {
+        self.has_local_code
     }
 
     pub(crate) fn all(&self) -> impl Iterator<Item = &Symbol<'data>> {
