@@ -142,7 +142,7 @@ pub(crate) fn run() -> anyhow::Result<ExitCode> {
         Command::Build(arguments) => build::run(&arguments),
         Command::Run(arguments) => run::run(&arguments),
         Command::Instrument(arguments) => instrument::run(&arguments),
-        Command::Completions(arguments) => completions::run(&arguments, Cli::command()),
+        Command::Completions(arguments) => completions::run(&arguments, &Cli::command()),
         Command::Link(arguments) => link::run(&arguments),
     }
 }

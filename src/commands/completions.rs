@@ -2,6 +2,7 @@
 
 use std::process::ExitCode;
 
+use clap::Command;
 use clap_complete::Shell;
 
 use crate::output;
@@ -14,14 +15,20 @@ pub(crate) struct Arguments {
 }
 
 /// The script is for the program's own name. One for `cargo` would replace cargo's.
-pub(crate) fn run(arguments: &Arguments, mut grammar: clap::Command) -> anyhow::Result<ExitCode> {
+pub(crate) fn run(arguments: &Arguments, grammar: &Command) -> anyhow::Result<ExitCode> {
+    const PROGRAM: &str = env!("CARGO_BIN_NAME");
+    // With a hyphen in the name, the script for bash completes nothing after the subcommand.
+    let name = match arguments.shell {
+        Shell::Bash => PROGRAM.replace('-', "_"),
+        _ => PROGRAM.to_owned(),
+    };
+    // The scripts would offer hidden subcommands too.
+    let shown = grammar.get_subcommands().filter(|own| !own.is_hide_set());
+    let mut grammar = Command::new(PROGRAM)
+        .version(env!("CARGO_PKG_VERSION"))
+        .subcommands(shown);
     let mut script = Vec::new();
-    clap_complete::generate(
-        arguments.shell,
-        &mut grammar,
-        env!("CARGO_BIN_NAME"),
-        &mut script,
-    );
-    output::print(&String::from_utf8(script)?)?;
+    clap_complete::generate(arguments.shell, &mut grammar, &name, &mut script);
+    output::print(&String::from_utf8(script)?.replace(&name, PROGRAM))?;
     Ok(ExitCode::SUCCESS)
 }

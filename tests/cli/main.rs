@@ -3,6 +3,7 @@
 mod annotations;
 mod bad_input;
 mod cargo_mode;
+mod completions;
 mod configuration;
 mod debug_information;
 mod failures;
