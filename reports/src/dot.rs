@@ -5,7 +5,8 @@ use std::fmt::Write;
 
 use hopter_stack_analyzer::{Analysis, CallEdge, CallGraph, Root, shorten};
 
-use crate::text::printable;
+use crate::text::{need, printable};
+use crate::words;
 
 /// One box for each function that the explained root can reach. The deepest path is red, a drop is
 /// shaded, an indirect call is dashed, and each arrow has the caller's bytes during the call.
@@ -30,9 +31,7 @@ pub fn why(analysis: &Analysis) -> Option<String> {
         }
     }
 
-    let mut text = format!("digraph \"{}\" {{\n", escape(&root.name));
-    text +=
-        "  rankdir=LR;\n  node [shape=box, fontname=monospace];\n  edge [fontname=monospace];\n";
+    let mut text = heading(root);
     let option = |is_set: bool, attributes| if is_set { attributes } else { "" };
     for function in &analysis.functions {
         let (address, Some(node)) = (function.address, boxes.get(&function.address)) else {
@@ -43,10 +42,10 @@ pub fn why(analysis: &Analysis) -> Option<String> {
             .map_or("unknown".to_owned(), |own| format!("{own} B"));
         _ = writeln!(
             text,
-            "  f{address:x} [label=\"{}\\nframe {frame}, deepest known {} B\"{}{}];",
+            "  f{address:x} [label=\"{}\\nframe {frame}\\nwith known calls {} B\"{}{}];",
             escape(&shorten(&function.name)),
             node.bytes,
-            option(on_path.contains(&address), DEEPEST),
+            option(on_path.contains(&address), DEEPEST_FUNCTION),
             option(node.is_drop, ", style=filled, fillcolor=moccasin"),
         );
     }
@@ -55,14 +54,34 @@ pub fn why(analysis: &Analysis) -> Option<String> {
             text,
             "  f{from:x} -> f{to:x} [label=\"{}\"{}{}];",
             call.held,
-            option(steps.contains(&ends), DEEPEST),
+            option(steps.contains(&ends), DEEPEST_CALL),
             option(call.is_indirect, ", style=dashed"),
         );
     }
     Some(text + "}\n")
 }
 
-const DEEPEST: &str = ", color=red, penwidth=2";
+// The group and the weight keep the deepest path straight.
+const DEEPEST_FUNCTION: &str = ", color=red, penwidth=2, group=deepest";
+const DEEPEST_CALL: &str = ", color=red, penwidth=2, weight=100";
+
+/// The picture is passed on without the manual, so it says what it shows and how certain that is.
+fn heading(root: &Root) -> String {
+    let (name, stack) = (escape(&shorten(&root.name)), &root.stack);
+    format!(
+        r#"digraph "{}" {{
+  label="{name} needs {} B ({})\nRed: the deepest path. Shaded: a drop. Dashed: an indirect call.\nAn arrow has the bytes that the caller holds during the call.\n ";
+  labelloc=t;
+  fontname=monospace;
+  ranksep=0.3;
+  node [shape=box, fontname=monospace];
+  edge [fontname=monospace];
+"#,
+        escape(&root.name),
+        need(stack.status, stack.total()),
+        words::status(stack.status),
+    )
+}
 
 fn reachable(graph: &CallGraph, root: usize) -> impl Iterator<Item = usize> {
     let (mut found, mut pending) = (BTreeSet::from([root]), vec![root]);

@@ -158,5 +158,6 @@ fn dot_has_the_calls_with_their_names_escaped() {
             .find(|own| own.contains(&format!("{caller} -> {callee} ")));
         assert_contains(arrow.expect(&dot), "color=red");
     }
+    assert_contains(&dot, "label=\"main needs ");
     assert_eq!(dot.matches(" -> f").count(), 3, "{dot}");
 }

@@ -1,7 +1,7 @@
 // The flame graph of stack depth. The stack grows downwards. A box is taller the larger its frame,
 // and the callees share its width by how deep each goes, the deepest on the left.
 
-const FLAME = { row: 20, scaled: 220, narrowest: 4, mostBoxes: 1500, mostRows: 60 };
+const FLAME = { row: 20, scaled: 220, narrowest: 4, readable: 180, mostBoxes: 1500, mostRows: 60 };
 
 // A function on a path, with the bytes above it.
 function flameFrame(data, node, parent, above, isInDrop) {
@@ -36,7 +36,8 @@ function flameLayout(data, top, width) {
     const weights = callees.map((own) => 8 + own.above - box.own.above + own.deepest);
     // The deepest path stays readable however many calls branch off it.
     const others = weights.slice(1).reduce((sum, weight) => sum + weight, 0);
-    if (callees[0]?.isDeepest) weights[0] = Math.max(weights[0], 3 * others);
+    const spare = Math.max(1, box.width - Math.min(FLAME.readable, width / 2)) / 4;
+    if (callees[0]?.isDeepest) weights[0] = Math.max(weights[0], others * (box.width / spare - 1));
     let left = box.left;
     for (const [rank, own] of callees.entries()) {
       const width = (box.width * weights[rank]) / (weights[0] + others);
@@ -116,7 +117,8 @@ function flameGraph(data, onfunction) {
     picker.selectedIndex = roots.indexOf(root);
     const nesting = stack.levels.map(([index, size]) => `${data.stacks[index].name} ${number(size)}`);
     const isBounded = root.status !== "unbounded";
-    const parts = `${isBounded ? "" : "At least "}${bytes(root.total - root.reserve)} of calls and ${bytes(root.reserve)} of exception frame and saved context.`;
+    const reserve = root.reserve ? ` and ${bytes(root.reserve)} of exception frame and saved context` : "";
+    const parts = `${isBounded ? "" : "At least "}${bytes(root.total - root.reserve)} of calls${reserve}.`;
     fill(about, [
       element("p.faint", {}, largest ? `The main stack nests ${nesting.join(" + ")}.` : parts),
       stack.gaps.length > 0 &&
@@ -136,5 +138,6 @@ function flameGraph(data, onfunction) {
   onWidth(graph, draw);
   const key = (selector, text) => element("span", {}, element(`i${selector}`), text);
   const legend = element("div.legend", {}, key(".deepest", "deepest path"), key(".drop", "▼ in a drop"), key("", "other calls"));
-  return { select, content: [element("div.controls", {}, picker, legend), trail, graph, status, about] };
+  const hint = element("span.hint", {}, "Calls go down, and a taller box is a larger frame. Click to zoom.");
+  return { select, content: [element("div.controls", {}, picker, hint, legend), trail, graph, status, about] };
 }

@@ -72,6 +72,6 @@ function functionTable(data) {
   return {
     search,
     open: (index) => open(all[index]),
-    content: [element("div.controls", {}, search, order, count), element("div.split", {}, results, detail)],
+    content: [element("div.controls", {}, search, element("span.hint", {}, "Sort by"), order, count), element("div.split", {}, results, detail)],
   };
 }

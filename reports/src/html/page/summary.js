@@ -11,10 +11,10 @@ function toneOf(part, whole) {
 function verdict(data) {
   const shown = data.findings.filter((finding) => finding.severity !== "note");
   const tone = data.passes ? (shown.length ? "warn" : "good") : "bad";
-  const unbounded = data.stacks.filter((stack) => stack.status === "unbounded").length;
+  const [unbounded, assumed] = ["unbounded", "assumed"].map((own) => data.stacks.filter((stack) => stack.status === own).length);
   const bounds = unbounded
     ? `${unbounded} of ${data.stacks.length} stacks have no bound.`
-    : `All ${data.stacks.length} stacks have a bound.`;
+    : `All ${data.stacks.length} stacks have a bound${assumed ? `, ${assumed} under assumptions` : ""}.`;
   return element(
     `div.verdict.${tone}`,
     { id: "verdict" },
@@ -29,7 +29,7 @@ function card(title, figure, bar, caption) {
 }
 
 function memoryCard(title, { used, capacity }) {
-  if (capacity == null) return card(title, bytes(used), null, "capacity unknown");
+  if (capacity == null) return card(title, bytes(used), null, prose("capacity unknown; pass `--memory`"));
   const bar = meter(used, capacity, toneOf(used, capacity));
   return card(title, bytes(used), bar, `${percent(used, capacity)} of ${bytes(capacity)}`);
 }
@@ -37,7 +37,7 @@ function memoryCard(title, { used, capacity }) {
 function safetyCard({ instrumentation: [fixed, growing], flash }) {
   const title = "Unwinding and guards";
   if (fixed + growing === 0) return card(title, "none", null, "the image has neither");
-  const caption = `${percent(fixed + growing, flash.used)}: ${number(fixed)} fixed, ${number(growing)} growing`;
+  const caption = `${percent(fixed + growing, flash.used)} of the image; ${bytes(growing)} grow with the code`;
   return card(title, bytes(fixed + growing), meter(fixed + growing, flash.used, "accent"), caption);
 }
 

@@ -121,7 +121,7 @@ function treemap(data) {
   onWidth(graph, draw);
   const generic = ([name, copies, size]) => [element("code", {}, name), number(copies), number(size)];
   return [
-    element("div.controls", {}, grouping, trail),
+    element("div.controls", {}, grouping, element("span.hint", {}, "Area is bytes. Click to zoom."), trail),
     element("div.split", {}, element("div", {}, graph, status), list),
     data.generics.length > 0 &&
       element(
