@@ -34,6 +34,17 @@ pub(crate) fn replace(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
     written.with_context(|| format!("cannot write {}", path.display()))
 }
 
+/// Refuses an output that is one of the inputs, by whatever path.
+pub(crate) fn spare(input: &Path, output: &Path) -> Result<()> {
+    let existing = output.canonicalize().ok();
+    ensure!(
+        existing.is_none() || existing != input.canonicalize().ok(),
+        "the output would replace {}; give it another name",
+        input.display()
+    );
+    Ok(())
+}
+
 /// Creates a folder with these files, each a relative path and a text. An empty one may exist.
 pub(crate) fn create_folder(folder: &Path, files: &[(&str, String)]) -> Result<()> {
     let is_empty = fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_none());

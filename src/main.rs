@@ -8,6 +8,7 @@ mod files;
 mod finish;
 mod firmware;
 mod interrupt;
+mod judgement;
 mod kernel;
 mod ladder;
 mod output;

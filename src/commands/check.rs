@@ -1,13 +1,12 @@
 //! `check`: may this be merged?
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use hopter_stack_linter::{Baseline, Level, Rule, Verdict};
 use hopter_stack_reports::{Subject, check, terminal};
 
-use crate::firmware::{self, Firmware};
-use crate::{files, output};
+use crate::{files, firmware, output};
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -67,13 +66,22 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
             firmware.config.set_level(rule, level);
         }
     }
+    for output in arguments.output.iter().chain(&arguments.baseline) {
+        files::spare(&firmware.path, output)?;
+    }
     let analysis = firmware.analyze(|options| options.safety = true)?;
-    let mut verdict = hopter_stack_linter::check(&firmware.image()?, &analysis, &firmware.config);
-    if let Some(baseline) = arguments.baseline(&firmware, &verdict)? {
+    let mut verdict = firmware.judge(&analysis)?;
+    if arguments.update_baseline {
+        let path = firmware.baseline_path(arguments.baseline.as_deref());
+        let baseline = Baseline::of(&verdict);
+        files::replace(&path, baseline.to_text())?;
+        output::note(&format!("Wrote {}\n", path.display()));
         baseline.excuse(&mut verdict);
+    } else {
+        firmware.excuse(&mut verdict, arguments.baseline.as_deref())?;
     }
     let render = |format| arguments.render(format, &firmware.subject(&analysis), &verdict);
-    match &arguments.output {
+    match arguments.output.as_ref().filter(|path| *path != "-") {
         None => output::print(&render(arguments.format))?,
         Some(path) => {
             let plain = anstream::adapter::strip_str(&render(arguments.format)).to_string();
@@ -84,28 +92,7 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::from(u8::from(!verdict.passes())))
 }
 
-/// Where the baseline is, unless an argument says otherwise.
-pub(super) fn usual_baseline(firmware: &Firmware) -> PathBuf {
-    let folder = firmware.config.path().and_then(Path::parent);
-    folder
-        .unwrap_or(&firmware.project)
-        .join(Baseline::FILE_NAME)
-}
-
 impl Arguments {
-    fn baseline(&self, firmware: &Firmware, verdict: &Verdict) -> anyhow::Result<Option<Baseline>> {
-        let usual = usual_baseline(firmware);
-        let path = self.baseline.as_ref().unwrap_or(&usual);
-        if self.update_baseline {
-            let baseline = Baseline::of(verdict);
-            files::replace(path, baseline.to_text())?;
-            output::note(&format!("Wrote {}\n", path.display()));
-            return Ok(Some(baseline));
-        }
-        let is_wanted = self.baseline.is_some() || path.exists();
-        Ok(is_wanted.then(|| Baseline::load(path)).transpose()?)
-    }
-
     fn render(&self, format: Format, subject: &Subject<'_>, verdict: &Verdict) -> String {
         let mut folders = subject.base.ancestors();
         let repository = folders.find(|folder| folder.join(".git").exists());

@@ -45,7 +45,8 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let analysis = firmware.analyze(|options| options.safety = true)?;
     files::replace(path, starter(&analysis))?;
     output::note(&format!("Wrote {}\n", path.display()));
-    if !hopter_stack_linter::check(&firmware.image()?, &analysis, &Config::load(path)?).passes() {
+    firmware.config = Config::load(path)?;
+    if !firmware.judge(&analysis)?.passes() {
         output::note(
             "The firmware meets these budgets, but `check` has other errors. Mend them, or start from here with `check --update-baseline`.\n",
         );

@@ -3,12 +3,9 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::ensure;
-use hopter_stack_linter::Baseline;
 use hopter_stack_reports::diff::{Diff, Snapshot};
 use hopter_stack_reports::html;
 
-use super::check;
 use crate::{files, firmware, output};
 
 #[derive(clap::Args)]
@@ -31,24 +28,16 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     if let Some(script) = &arguments.memory {
         firmware.config.set_memory_script(script.clone());
     }
-    let existing = arguments.output.canonicalize().ok();
     for input in arguments.baseline.iter().chain([&firmware.path]) {
-        ensure!(
-            existing.is_none() || existing != input.canonicalize().ok(),
-            "the report would replace {}; give `-o` another name",
-            input.display()
-        );
+        files::spare(input, &arguments.output)?;
     }
     let open = |path| firmware::open(path, arguments.firmware.config.as_deref())?.snapshot();
     let baseline = arguments.baseline.as_deref().map(open).transpose()?;
 
     let analysis =
         firmware.analyze(|options| (options.call_graph, options.safety) = (true, true))?;
-    let mut verdict = hopter_stack_linter::check(&firmware.image()?, &analysis, &firmware.config);
-    let known_findings = check::usual_baseline(&firmware);
-    if known_findings.exists() {
-        Baseline::load(&known_findings)?.excuse(&mut verdict);
-    }
+    let mut verdict = firmware.judge(&analysis)?;
+    firmware.excuse(&mut verdict, None)?;
     let account = firmware.account()?;
     let usage = account.usage();
     let diff = baseline.map(|old| Diff::new(&old, &Snapshot::new(&usage, &analysis)));

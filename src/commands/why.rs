@@ -1,8 +1,9 @@
 //! `why`: through which calls, and what should shrink first?
 
+use std::path::Path;
 use std::process::ExitCode;
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use hopter_stack_reports::{dot, json, terminal};
 
 use crate::{firmware, output};
@@ -30,9 +31,18 @@ enum Format {
 }
 
 pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
+    let root = &arguments.root;
+    ensure!(
+        !(root.ends_with(".elf") && Path::new(root).is_file()),
+        "the root comes before the file, as in `why Reset {root}`"
+    );
+    ensure!(
+        root != "main stack",
+        "the main stack is a sum of roots, which `analyze` prints below its table; ask for one of those"
+    );
     let firmware = arguments.firmware.load()?;
     let analysis = firmware.analyze(|options| {
-        options.explain = Some(arguments.root.clone());
+        options.explain = Some(root.clone());
         options.call_graph = arguments.format == Format::Dot;
     })?;
     let root = &analysis.roots[analysis.explained.context("no root was explained")?];

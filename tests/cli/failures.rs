@@ -17,10 +17,11 @@ use crate::project::{Project, Run, assert_mentions};
 const TOOL: &str = env!("CARGO_BIN_EXE_cargo-hopter-stack");
 
 /// Each way to write to standard output.
-const PRINTERS: [&str; 10] = [
+const PRINTERS: [&str; 11] = [
     "analyze app.elf",
     "why Reset app.elf",
     "check app.elf",
+    "check app.elf --format json -o -",
     "flash app.elf",
     "diff app.elf app.elf",
     "report app.elf -o -",
@@ -155,6 +156,17 @@ fn ctrl_c_during_a_write_leaves_a_whole_file() {
             }
         }
         assert!(contents(&project) == whole, "after {signal}");
+    }
+}
+
+#[test]
+fn no_output_replaces_the_firmware() {
+    let project = project();
+    for line in [
+        "check app.elf -o ./app.elf",
+        "check app.elf --update-baseline --baseline app.elf",
+    ] {
+        assert_mentions(&project.refusal(&words(line)), &["would replace app.elf"]);
     }
 }
 

@@ -55,6 +55,15 @@ fn a_handler_is_found_by_its_exception_too() {
 }
 
 #[test]
+fn why_helps_with_what_is_no_root() {
+    let project = Project::from_c(SOURCE);
+    let forgotten = project.refusal(&["why", "app.elf"]);
+    assert_mentions(&forgotten, &["`why Reset app.elf`"]);
+    let sum = project.refusal(&["why", "main stack", "app.elf"]);
+    assert_mentions(&sum, &["a sum of roots"]);
+}
+
+#[test]
 fn why_names_the_type_that_is_dropped() {
     let elf = testkit::image("rust-drops-v7emf-o3-lto")
         .elf()
