@@ -51,8 +51,7 @@ struct Job(Child);
 
 impl Job {
     fn start(mut command: Command) -> Self {
-        let command = command.stdin(Stdio::null()).process_group(0);
-        Self(command.spawn().unwrap())
+        Self(command.process_group(0).spawn().unwrap())
     }
 
     /// Returns once the firmware has printed its first line, with the rest of both streams.

@@ -1,5 +1,7 @@
 //! `new`, `build` and `run`, as a newcomer uses them.
 
+#[path = "../common/mod.rs"]
+mod common;
 #[cfg(unix)]
 mod emulation;
 
@@ -7,10 +9,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-struct Outcome {
-    stdout: String,
-    stderr: String,
-}
+use common::{Outcome, repository};
 
 /// Between runs of the tests, so that `core` is built once.
 fn target_dir() -> PathBuf {
@@ -18,27 +17,19 @@ fn target_dir() -> PathBuf {
 }
 
 fn tool(folder: &Path, arguments: &[&str]) -> Command {
-    let mut tool = Command::new(env!("CARGO_BIN_EXE_cargo-hopter-stack"));
-    tool.current_dir(folder)
-        .args(arguments)
-        .env("CARGO_TARGET_DIR", target_dir())
+    let mut tool = common::tool(folder, arguments);
+    tool.env("CARGO_TARGET_DIR", target_dir())
         // Plain cargo would take these in place of the kernel's flags.
         .env(
             "RUSTFLAGS",
             "--cfg=from_the_user --check-cfg=cfg(from_the_user)",
-        )
-        .env_remove("CARGO_ENCODED_RUSTFLAGS");
+        );
     tool
 }
 
 #[track_caller]
 fn ends_with(status: i32, folder: &Path, arguments: &[&str]) -> Outcome {
-    let output = tool(folder, arguments).output().unwrap();
-    let [stdout, stderr] =
-        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    let outcome = Outcome { stdout, stderr };
-    assert_eq!(output.status.code(), Some(status), "{}", outcome.stderr);
-    outcome
+    Outcome::expecting(status, &mut tool(folder, arguments))
 }
 
 fn edit(file: &Path, old: &str, new: &str) {
@@ -150,20 +141,9 @@ fn new_refuses_bad_input_and_leaves_nothing_behind() {
 
 #[test]
 fn the_kernels_applications_pass_check() {
-    let kernel = Path::new(env!("CARGO_MANIFEST_DIR")).join("kernel");
     for name in ["blinky", "serial-server", "gateway", "flight-control"] {
-        let output = Command::new(env!("CARGO_BIN_EXE_cargo-hopter-stack"))
-            .current_dir(kernel.join("apps").join(name))
-            .args(["check", "--release", "--locked"])
-            // The kernel's own tests build the same things there.
-            .env("CARGO_TARGET_DIR", kernel.join("target/firmware"))
-            .output()
-            .unwrap();
-        let printed = [output.stdout, output.stderr].concat();
-        assert!(
-            output.status.success(),
-            "{name}: {}",
-            String::from_utf8_lossy(&printed)
-        );
+        let folder = repository().join("kernel/apps").join(name);
+        let mut check = common::tool(&folder, ["check", "--release", "--locked"]);
+        Outcome::expecting(0, &mut check);
     }
 }

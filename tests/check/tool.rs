@@ -2,56 +2,29 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::sync::LazyLock;
 
 use serde_json::Value;
-use tempfile::TempDir;
 use testkit::Twin;
 
-pub(crate) struct Outcome {
-    pub status: i32,
-    pub stdout: String,
-    pub stderr: String,
-}
-
-pub(crate) fn repository() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-}
+pub(crate) use crate::common::{Outcome, repository};
+use crate::common::{Scratch, tool};
 
 pub(crate) fn run(folder: &Path, arguments: &[&str]) -> Outcome {
-    let output = Command::new(env!("CARGO_BIN_EXE_cargo-hopter-stack"))
-        .current_dir(folder)
-        .args(arguments)
-        // The kernel's own tests build there too, so `core` is built once for both.
-        .env(
-            "CARGO_TARGET_DIR",
-            repository().join("kernel/target/firmware"),
-        )
-        .env_remove("RUSTFLAGS")
-        .env_remove("CARGO_ENCODED_RUSTFLAGS")
-        .output()
-        .unwrap();
-    Outcome {
-        status: output.status.code().unwrap(),
-        stdout: String::from_utf8(output.stdout).unwrap(),
-        stderr: String::from_utf8(output.stderr).unwrap(),
-    }
+    Outcome::of(&mut tool(folder, arguments))
 }
 
 /// A folder with a configuration in it.
-pub(crate) struct Project(TempDir);
+pub(crate) struct Project(Scratch);
 
 impl Project {
     pub(crate) fn empty() -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        fs::create_dir(folder.path().join(".git")).unwrap();
-        Self(folder)
+        Self(Scratch::new())
     }
 
     pub(crate) fn with(configuration: &str) -> Self {
         let project = Self::empty();
-        fs::write(project.file("hopter-stack.toml"), configuration).unwrap();
+        project.0.write("hopter-stack.toml", configuration);
         project
     }
 
@@ -60,12 +33,12 @@ impl Project {
     }
 
     pub(crate) fn file(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
+        self.0.path(name)
     }
 
     pub(crate) fn run(&self, arguments: &[&str], elf: &Path) -> Outcome {
         run(
-            self.0.path(),
+            self.0.top(),
             &[arguments, &[elf.to_str().unwrap()]].concat(),
         )
     }

@@ -1,22 +1,17 @@
 //! The cost of instrumentation that is read from one image, against real builds without it.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::Value;
 
+use crate::common::repository;
 use crate::{assert_contains, bytes, run};
-
-fn kernel() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("kernel")
-}
 
 /// The rungs, which must all have been built.
 fn climb(project: &Path, flags: &str) -> Vec<Value> {
-    // The kernel's own tests build `core` with the same flags in this folder.
-    let built = kernel().join("target/firmware");
-    let line = format!("flash --ladder --release --format json {flags} --target-dir");
-    let line = line.split_whitespace().chain(built.to_str());
+    let line = format!("flash --ladder --release --format json {flags}");
+    let line = line.split_whitespace();
     let report: Value = serde_json::from_str(&run(project, 0, line).0).unwrap();
     let rungs = report["rungs"].as_array().unwrap();
     let names: Vec<_> = rungs.iter().map(|rung| &rung["name"]).collect();
@@ -30,7 +25,7 @@ fn climb(project: &Path, flags: &str) -> Vec<Value> {
 
 #[test]
 fn one_image_tells_what_the_ladder_measures() {
-    let rungs = climb(&kernel(), "--locked -p flight-control");
+    let rungs = climb(&repository().join("kernel"), "--locked -p flight-control");
     let (soft_lock, full) = (&rungs[1], &rungs[4]);
     assert_eq!(soft_lock["instrumentation"], 0);
     let measured = bytes(&full["flash"]) - bytes(&soft_lock["flash"]);

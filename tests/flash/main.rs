@@ -2,6 +2,8 @@
 
 mod budgets;
 mod causes;
+#[path = "../common/mod.rs"]
+mod common;
 mod diff;
 mod ladder;
 mod memory;
@@ -14,7 +16,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde_json::Value;
-use tempfile::TempDir;
+
+use common::{Outcome, Scratch, tool};
 
 /// The names that `names.c` gets, in place of its own.
 const HOSTILE_NAMES: [(&str, &str); 3] = [
@@ -24,11 +27,11 @@ const HOSTILE_NAMES: [(&str, &str); 3] = [
 ];
 
 /// An empty folder to run the tool in, with an image named `app.elf`.
-struct Project(TempDir);
+struct Project(Scratch);
 
 impl Project {
     fn with(elf: &Path) -> Self {
-        let project = Self(tempfile::tempdir().unwrap());
+        let project = Self(Scratch::new());
         fs::copy(elf, project.path("app.elf")).unwrap();
         project
     }
@@ -47,18 +50,17 @@ impl Project {
     }
 
     fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
+        self.0.path(name)
     }
 
     fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
-        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
-        fs::write(self.path(name), contents).unwrap();
+        self.0.write(name, contents);
     }
 
     /// Standard output and standard error, of a run that must end with this status.
     #[track_caller]
     fn ends_with(&self, status: i32, line: &str) -> (String, String) {
-        run(self.0.path(), status, line.split(' '))
+        run(self.0.top(), status, line.split(' '))
     }
 
     #[track_caller]
@@ -78,15 +80,8 @@ fn run(
     status: i32,
     arguments: impl IntoIterator<Item: AsRef<OsStr>>,
 ) -> (String, String) {
-    let mut tool = Command::new(env!("CARGO_BIN_EXE_cargo-hopter-stack"));
-    let output = tool.current_dir(folder).args(arguments).output().unwrap();
-    let [out, errors] = [output.stdout, output.stderr].map(|own| String::from_utf8(own).unwrap());
-    assert_eq!(
-        output.status.code(),
-        Some(status),
-        "{tool:?}\n{out}{errors}"
-    );
-    (out, errors)
+    let outcome = Outcome::expecting(status, &mut tool(folder, arguments));
+    (outcome.stdout, outcome.stderr)
 }
 
 fn llvm(tool: &str, arguments: &[impl AsRef<OsStr>], elf: &Path) -> String {

@@ -3,9 +3,9 @@
 use std::fs;
 use std::path::Path;
 
-use crate::assert_none;
-use crate::pages::{self, Code, Kind, NOT_RUN, Page, repository};
-use crate::sample::{Outcome, Sample, tool};
+use crate::common::{Outcome, assert_none, repository, tool};
+use crate::pages::{self, Code, Kind, NOT_RUN, Page};
+use crate::sample::{Sample, attempt};
 
 const TOOL: &str = "cargo hopter-stack ";
 
@@ -56,7 +56,7 @@ impl Invocation {
 
     fn run(&self, sample: &Sample, folder: &Path) -> Result<(), String> {
         self.arguments.iter().for_each(|word| sample.supply(word));
-        let printed = Outcome::of(tool(folder, &[]).args(&self.arguments)).success()?;
+        let printed = attempt(&mut tool(folder, &self.arguments))?;
         if let Some(file) = &self.redirected_to {
             fs::write(folder.join(file), printed).unwrap();
         }
@@ -65,10 +65,7 @@ impl Invocation {
 
     /// `--help` is reached only if every argument before it is known.
     fn parse(&self) -> Result<(), String> {
-        let mut command = tool(repository(), &[]);
-        Outcome::of(command.args(&self.arguments).arg("--help"))
-            .success()
-            .map(drop)
+        attempt(tool(repository(), &self.arguments).arg("--help")).map(drop)
     }
 }
 
@@ -96,11 +93,7 @@ fn run_block(sample: &Sample, code: &Code) -> Vec<String> {
 
 /// The help of the tool and of each subcommand, as pages with one block.
 fn help_pages() -> Vec<Page> {
-    let help = |line: &[&str]| {
-        Outcome::of(&mut tool(repository(), line))
-            .success()
-            .unwrap()
-    };
+    let help = |line: &[&str]| Outcome::expecting(0, &mut tool(repository(), line)).stdout;
     let overview = help(&["--help"]);
     let list = overview.lines().skip_while(|line| *line != "Commands:");
     let names = list
@@ -141,5 +134,5 @@ fn every_command_runs() {
             "If a block needs more than the sample project, put `{NOT_RUN}` on the line before it."
         ));
     }
-    assert_none(&faults);
+    assert_none(faults);
 }

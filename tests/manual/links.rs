@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::assert_none;
-use crate::pages::{self, Page, repository};
+use crate::common::{assert_none, repository};
+use crate::pages::{self, Page};
 
 /// The anchor that GitHub gives a heading.
 fn anchor(heading: &str) -> String {
@@ -46,7 +46,7 @@ fn every_link_leads_to_a_file_and_a_heading() {
         let fault = |link| format!("{}: `{link}` leads nowhere", page.path.display());
         faults.extend(broken(page, &all).into_iter().map(fault));
     }
-    assert_none(&faults);
+    assert_none(faults);
 }
 
 #[test]
@@ -68,5 +68,5 @@ fn the_readme_links_to_every_page() {
     let linked: Vec<_> = links.map(|link| file(&readme[0], link)).collect();
     let unlinked = docs.iter().filter(|page| !linked.contains(&file(page, "")));
     let fault = |page: &Page| format!("README.md has no link to {}", page.path.display());
-    assert_none(&Vec::from_iter(unlinked.map(fault)));
+    assert_none(unlinked.map(fault));
 }

@@ -2,13 +2,9 @@
 //! lead somewhere. See docs/testing.md.
 
 mod commands;
+#[path = "../common/mod.rs"]
+mod common;
 mod links;
 mod pages;
 mod sample;
 mod snippets;
-
-/// Fails with all the faults at once, so that one pass mends a page.
-#[track_caller]
-fn assert_none(faults: &[String]) {
-    assert!(faults.is_empty(), "\n{}", faults.join("\n"));
-}

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
+use crate::common::repository;
+
 /// Put before a block whose commands need more than the sample project. Only their flags are checked.
 pub(crate) const NOT_RUN: &str = "<!-- not run -->";
 
@@ -27,10 +29,6 @@ pub(crate) enum Kind {
     Inline,
     Indented,
     Fenced { language: String },
-}
-
-pub(crate) fn repository() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
 }
 
 pub(crate) fn all() -> Vec<Page> {

@@ -2,38 +2,20 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
-use crate::pages::repository;
+use crate::common::{Outcome, kernel_builds, tool};
 
-pub(crate) fn tool(folder: &Path, arguments: &[&str]) -> Command {
-    let mut tool = Command::new(env!("CARGO_BIN_EXE_cargo-hopter-stack"));
-    tool.current_dir(folder)
-        .args(arguments)
-        .stdin(Stdio::null())
-        // The kernel's own tests build `core` with the same flags there.
-        .env(
-            "CARGO_TARGET_DIR",
-            repository().join("kernel/target/firmware"),
-        );
-    tool
-}
-
-pub(crate) struct Outcome(std::process::Output);
-
-impl Outcome {
-    pub(crate) fn of(command: &mut Command) -> Self {
-        Self(command.output().unwrap())
-    }
-
-    /// Standard output if the status is 0, and otherwise all that it printed.
-    pub(crate) fn success(self) -> Result<String, String> {
-        let text = |bytes| String::from_utf8(bytes).unwrap();
-        let (stdout, stderr) = (text(self.0.stdout), text(self.0.stderr));
-        match self.0.status.success() {
-            true => Ok(stdout),
-            false => Err(format!("{}\n{stdout}{stderr}", self.0.status)),
-        }
+/// Standard output if the status is 0, and otherwise all that it printed.
+pub(crate) fn attempt(command: &mut Command) -> Result<String, String> {
+    match Outcome::of(command) {
+        Outcome {
+            status: 0, stdout, ..
+        } => Ok(stdout),
+        own => Err(format!(
+            "status {}\n{}{}",
+            own.status, own.stdout, own.stderr
+        )),
     }
 }
 
@@ -51,11 +33,11 @@ impl Sample {
         _ = fs::remove_dir_all(&parent);
         // The search for a configuration ends at the top of a repository.
         fs::create_dir_all(parent.join(".git")).unwrap();
-        let run = |folder, line: &[&str]| Outcome::of(&mut tool(folder, line)).success().unwrap();
+        let run = |folder, line: &[&str]| Outcome::expecting(0, &mut tool(folder, line)).stdout;
         run(&parent, &["new", "app", "--board", "netduinoplus2"]);
         let folder = parent.join("app");
         let saved = run(&folder, &["flash", "--release", "--format", "json"]);
-        let image = repository().join("kernel/target/firmware/thumbv7em-none-eabihf/release/app");
+        let image = kernel_builds().join("thumbv7em-none-eabihf/release/app");
         Self {
             image: fs::read(image).unwrap(),
             folder,

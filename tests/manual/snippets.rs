@@ -2,9 +2,9 @@
 
 use std::fs;
 
-use crate::assert_none;
-use crate::pages::{self, Code, Kind, repository};
-use crate::sample::{self, Outcome};
+use crate::common::{assert_none, repository, tool};
+use crate::pages::{self, Code, Kind};
+use crate::sample::attempt;
 
 /// A snippet with one of these tables is for cargo, so it is only parsed.
 const CARGO_TABLES: [&str; 9] = [
@@ -36,10 +36,7 @@ fn load(snippet: &str) -> Result<(), String> {
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, snippet).unwrap();
     let image = testkit::image("c-interrupts-gcc-v6m-os").elf();
-    let mut analyze = sample::tool(repository(), &["analyze", "--config"]);
-    Outcome::of(analyze.args([file.path(), image]))
-        .success()
-        .map(drop)
+    attempt(tool(repository(), ["analyze", "--config"]).args([file.path(), image])).map(drop)
 }
 
 #[test]
@@ -52,7 +49,7 @@ fn every_snippet_loads() {
             faults.extend(load(&code.text).err().map(fault));
         }
     }
-    assert_none(&faults);
+    assert_none(faults);
     assert!(count >= 10, "only {count} snippets were found");
 }
 
