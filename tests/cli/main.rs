@@ -7,6 +7,7 @@ mod completions;
 mod configuration;
 mod debug_information;
 mod failures;
+mod limits;
 mod output;
 mod pointers;
 mod project;

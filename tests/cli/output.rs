@@ -95,10 +95,57 @@ fn colour_follows_the_environment() {
 
 #[test]
 fn the_same_input_gives_the_same_bytes() {
-    let elf = testkit::image("rust-formatting-v7m-oz-lto")
-        .elf()
-        .to_str()
-        .unwrap();
-    let (project, arguments) = (Project::empty(), ["analyze", elf, "--format", "json"]);
-    assert!(project.print(&arguments) == project.print(&arguments));
+    let project = Project::empty();
+    for (name, image) in [
+        ("app.elf", "rust-formatting-v7m-oz-lto"),
+        ("old.elf", "c-unbounded-gcc-v6m-os"),
+    ] {
+        std::fs::copy(testkit::image(image).elf(), project.path(name)).unwrap();
+    }
+    let formats = [
+        ("analyze app.elf", "text json"),
+        ("why Reset app.elf", "text json dot"),
+        (
+            "check app.elf --verbose",
+            "text json sarif junit github markdown",
+        ),
+        (
+            "check old.elf --verbose",
+            "text json sarif junit github markdown",
+        ),
+        ("flash app.elf", "text json"),
+        ("flash app.elf --why *fmt*", "text"),
+        ("diff old.elf app.elf", "text json markdown"),
+        ("measure app.elf", "text json"),
+    ];
+    let printing = formats.iter().flat_map(|(command, formats)| {
+        let formats = formats.split(' ');
+        formats.map(move |format| (format!("{command} --format {format}"), None))
+    });
+    let writing = [
+        ("report app.elf --baseline old.elf", "hopter-stack.html"),
+        ("init app.elf", "hopter-stack.toml"),
+        (
+            "check old.elf --deny stack-unbounded --update-baseline",
+            "hopter-stack-baseline.json",
+        ),
+    ];
+    let writing = writing.map(|(command, file)| (command.to_owned(), Some(project.path(file))));
+    for (command, file) in printing.chain(writing) {
+        let [first, second] = [(); 2].map(|()| {
+            let run = project.run(&Vec::from_iter(command.split(' ')));
+            assert!(
+                matches!(run.status, Some(0 | 1)),
+                "{command}: {}",
+                run.stderr
+            );
+            let written = file.as_ref().map(|file| {
+                let bytes = std::fs::read(file).unwrap();
+                std::fs::remove_file(file).unwrap();
+                bytes
+            });
+            (run.status, run.stdout, run.stderr, written)
+        });
+        assert!(first == second, "{command}");
+    }
 }

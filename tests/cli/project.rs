@@ -6,6 +6,8 @@ use std::process::{Command, Output};
 
 use serde_json::Value;
 
+const TOOL: &str = env!("CARGO_BIN_EXE_cargo-hopter-stack");
+
 const LINKER_SCRIPT: &str = "
     MEMORY {
         FLASH : ORIGIN = DEFINED(flash) ? flash : 0x08000000, LENGTH = 16M
@@ -116,7 +118,7 @@ impl Project {
     }
 
     pub(crate) fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_cargo-hopter-stack"));
+        let mut command = Command::new(TOOL);
         command.current_dir(self.0.path()).args(arguments);
         command.env_remove("CLICOLOR_FORCE").env_remove("NO_COLOR");
         command
@@ -124,6 +126,18 @@ impl Project {
 
     pub(crate) fn run(&self, arguments: &[&str]) -> Run {
         self.command(arguments).output().unwrap().into()
+    }
+
+    /// Runs the tool with 2 GiB of memory and a minute of processor time at most.
+    pub(crate) fn run_capped(&self, arguments: &str) -> Run {
+        let mut shell = Command::new("sh");
+        shell.args([
+            "-c",
+            r#"ulimit -v 2097152; ulimit -t 60; exec "$0" "$@""#,
+            TOOL,
+        ]);
+        shell.args(arguments.split(' ')).current_dir(self.0.path());
+        shell.output().unwrap().into()
     }
 
     /// What the tool prints, where it must succeed.

@@ -3,6 +3,7 @@
 use crate::project::Project;
 
 /// Functions `f0`, `f1` and so on. Each takes 8 bytes, and calls those that `callees` names.
+/// Every subcommand must get through them, with `f0` as the reset handler.
 fn graph(count: u64, callees: impl Fn(u64) -> Vec<u64>) -> Project {
     let function = |index| {
         let calls: String = callees(index)
@@ -13,7 +14,26 @@ fn graph(count: u64, callees: impl Fn(u64) -> Vec<u64>) -> Project {
             ".type f{index}, %function\nf{index}: push {{r4, lr}}\n{calls}pop {{r4, pc}}\n.size f{index}, . - f{index}\n"
         )
     };
-    Project::from_assembly(&(0..count).map(function).collect::<String>())
+    let vectors = ".section .isr_vector, \"a\"\n.word 0x20002000, f0\n.text\n";
+    let project = Project::from_assembly(
+        &(vectors.to_owned() + &String::from_iter((0..count).map(function))),
+    );
+    for (command, expected) in [
+        ("analyze app.elf", "main stack"),
+        ("why f0 app.elf", "f0 needs"),
+        ("check app.elf", " warning"),
+        ("flash app.elf --why f119", "f119"),
+        ("report app.elf -o -", "</html>"),
+    ] {
+        let run = project.run_capped(command);
+        assert!(
+            matches!(run.status, Some(0 | 1)),
+            "{command}: {}",
+            run.stderr
+        );
+        assert!(run.stdout.contains(expected), "{command}");
+    }
+    project
 }
 
 #[test]

@@ -3,23 +3,51 @@
 mod pattern;
 mod shorten;
 
+use std::fmt::{self, Write};
+
 pub use pattern::Pattern;
 pub use shorten::shorten;
 
 /// The name as the source spells it, without hashes. A name that is not mangled stays as it is.
 pub(crate) fn demangle(symbol: &str) -> String {
+    let mut name = Limited {
+        text: String::new(),
+        most: symbol.len() * MOST_GROWTH,
+    };
     // Rust goes first, because its legacy names are valid C++ names too.
-    if let Ok(name) = rustc_demangle::try_demangle(symbol)
+    let is_done = if let Ok(rust) = rustc_demangle::try_demangle(symbol)
         && is_rust(symbol)
     {
-        return format!("{name:#}");
+        write!(name, "{rust:#}").is_ok()
+    } else {
+        symbol.starts_with("_Z")
+            && cpp_demangle::Symbol::new(symbol).is_ok_and(|cpp| {
+                cpp.structured_demangle(&mut name, &Default::default())
+                    .is_ok()
+            })
+    };
+    if is_done {
+        name.text
+    } else {
+        symbol.to_owned()
     }
-    let cpp = || cpp_demangle::Symbol::new(symbol).ok()?.demangle().ok();
-    symbol
-        .starts_with("_Z")
-        .then(cpp)
-        .flatten()
-        .unwrap_or_else(|| symbol.to_owned())
+}
+
+/// A mangled name refers back to its own parts, so each few bytes can double its length.
+const MOST_GROWTH: usize = 1000;
+
+struct Limited {
+    text: String,
+    most: usize,
+}
+
+impl Write for Limited {
+    fn write_str(&mut self, more: &str) -> fmt::Result {
+        self.text.push_str(more);
+        (self.text.len() <= self.most)
+            .then_some(())
+            .ok_or(fmt::Error)
+    }
 }
 
 /// Whether the symbol is in either of Rust's manglings. The legacy one ends in a hash.

@@ -16,6 +16,8 @@ const LARGEST: u64 = 4 << 20;
 pub(super) struct Document<'a> {
     path: &'a Path,
     text: String,
+    /// The offset of each line feed.
+    line_ends: Vec<usize>,
 }
 
 impl<'a> Document<'a> {
@@ -36,7 +38,12 @@ impl<'a> Document<'a> {
         }
         let text = decode(&bytes)
             .ok_or_else(|| error("it is not UTF-8 text; save it as UTF-8".to_owned()))?;
-        Ok(Self { path, text })
+        let line_ends = text.match_indices('\n').map(|(at, _)| at).collect();
+        Ok(Self {
+            path,
+            text,
+            line_ends,
+        })
     }
 
     /// `None` for a manifest without our table.
@@ -94,12 +101,7 @@ impl<'a> Document<'a> {
     }
 
     fn line(&self, offset: usize) -> usize {
-        1 + self
-            .text
-            .bytes()
-            .take(offset)
-            .filter(|&byte| byte == b'\n')
-            .count()
+        1 + self.line_ends.partition_point(|&end| end < offset)
     }
 
     pub(super) fn source(&self, offset: usize, reason: Option<String>) -> Source {
