@@ -1,4 +1,6 @@
-/* Pointers that are read or written through an address that lies outside their own variable. */
+/* Pointers that are read or written by a way that does not start at their own variable. */
+#include <setjmp.h>
+
 #include "harness.h"
 
 typedef void (*handler)(int);
@@ -12,6 +14,7 @@ DEFINE_HANDLER(on_bind, 420)
 DEFINE_HANDLER(on_patch, 440)
 DEFINE_HANDLER(on_refill, 460)
 DEFINE_HANDLER(on_retry, 480)
+DEFINE_HANDLER(on_failure, 500)
 
 /* Compilers fold the 'a' into the address of `by_letter`, which then lies in one of these. */
 const handler neighbours[120] = {light, light, light};
@@ -85,6 +88,23 @@ ENTRY(container_of)
     transfer.done(0);
 }
 
+static jmp_buf recovery;
+
+NOINLINE void fail(void) { longjmp(recovery, 1); }
+
+/* No path through the function leads from the second store to the call. */
+//@ entry after_longjmp bounded indirect
+ENTRY(after_longjmp)
+{
+    volatile handler clean_up = light;
+    if (setjmp(recovery)) {
+        clean_up(0);
+        return;
+    }
+    clean_up = on_failure;
+    fail();
+}
+
 int main(void)
 {
     MEASURE(biased_table);
@@ -92,5 +112,6 @@ int main(void)
     MEASURE(local_array);
     MEASURE(end_pointer);
     MEASURE(container_of);
+    MEASURE(after_longjmp);
     return 0;
 }

@@ -225,6 +225,8 @@ fn c_images() -> impl Iterator<Item = Image> {
         (program("c-callbacks", "c/callbacks.c"), many.clone()),
         (program("c-aliasing", "c/aliasing.c"), many.clone()),
         (program("c-tables", "c/tables.c"), many.clone()),
+        (program("c-casts", "c/casts.c"), many.clone()),
+        (program("c-in-ram", "c/in_ram.c"), few.into()),
         (program("c-classes", "c/classes.cpp"), many.clone()),
         (program("c-newlib", "c/newlib.c"), few.into()),
         (program("c-interrupts", "c/interrupts.c"), many),

@@ -34,8 +34,9 @@ impl Walker<'_> {
         }
         let callee = self.around.functions.discover(self.around.image, target);
         let name = self.around.functions[callee].name();
-        if name.starts_with("__gnu_thumb1_case_") {
-            let name = name.to_owned();
+        // Code in RAM reaches the helper through a thunk that is named after it.
+        if let Some(start) = name.find("__gnu_thumb1_case_") {
+            let name = name[start..].trim_end_matches("_veneer").to_owned();
             self.record(at, Callee::Known(callee), false, false, state);
             self.clobber(at, 1 << LR, state);
             return (!self.helper_switch(at, &name, state)).then_some(());
@@ -91,6 +92,12 @@ impl Walker<'_> {
         self.record(at, callee, false, is_indirect, state);
         self.unwind_from(at, next, state);
         self.clobber(at, 1 << LR, state);
+        if matches!(callee, Callee::Known(id) if self.around.functions[id].name().ends_with("setjmp"))
+        {
+            // It returns again, with whatever the function has written to its frame by then.
+            state.expose(&self.values, state.register(thumb::SP));
+            state.write_anywhere();
+        }
         self.apply(at, callee, state)
     }
 

@@ -250,13 +250,17 @@ fn memory_sections<'data>(elf: &Elf<'data>) -> Result<Vec<Section<'data>>, Image
         let end = start.checked_add(size).ok_or_else(|| {
             ImageError::Damaged(format!("section {name} ends past the address space"))
         })?;
+        let load_address = load_address(elf, header.sh_offset(LittleEndian), start);
+        let executable = flags.contains(elf::SHF_EXECINSTR);
+        // GNU ld marks variables as read-only where a script puts functions among them.
+        let may_hold_variables = name == ".data" || load_address != start && name != ".text";
         sections.push(Section {
             name,
             range: start..end,
-            load_address: load_address(elf, header.sh_offset(LittleEndian), start),
+            load_address,
             bytes: section.data().map_err(damaged)?,
-            writable: flags.contains(elf::SHF_WRITE),
-            executable: flags.contains(elf::SHF_EXECINSTR),
+            writable: flags.contains(elf::SHF_WRITE) || executable && may_hold_variables,
+            executable,
         });
     }
     limits::CONTENTS.check(sections.iter().map(|own| own.bytes.len() as u64).sum())?;

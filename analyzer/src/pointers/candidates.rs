@@ -1,5 +1,7 @@
 //! The functions that a pointer can lead to when only its type is known, or not even that.
 
+use std::rc::Rc;
+
 use rustc_hash::FxHashSet;
 
 use super::taken::Holder;
@@ -25,6 +27,8 @@ struct Taken {
     id: FunctionId,
     /// Empty if DWARF does not say.
     signatures: Vec<Signature>,
+    /// The pointer types that C code keeps it in, by a cast if need be.
+    held_as: Vec<Rc<Signature>>,
     /// Whether its type may not be the type that it is called with: the program has no pointer of
     /// its type, so it must be cast; or the compiler may have merged it with an equal function.
     is_retyped: bool,
@@ -57,7 +61,8 @@ impl Pool {
             let may_be_merged = function.is_rust() && (function.names.len() > 1 || holders.len() > 1 && is_plain[id.index()]);
             let is_retyped = may_be_merged || !signatures.iter().any(|own| pointer_types.contains(own));
             let is_formatter = function.names.iter().all(|name| names::is_formatter(&name.demangled));
-            Some(Taken { id, signatures, is_retyped, is_formatter, is_plain: is_plain[id.index()] })
+            let held_as = if signatures.iter().any(|own| !own.is_rust) { pointers.held_as(id) } else { Vec::new() };
+            Some(Taken { id, signatures, held_as, is_retyped, is_formatter, is_plain: is_plain[id.index()] })
         });
         Self(taken.collect())
     }
@@ -105,7 +110,9 @@ impl Taken {
                     && (same_result || !own.is_rust)
         };
         (!self.is_formatter || takes_formatter())
-            && (self.signatures.is_empty() || self.signatures.iter().any(fits))
+            && (self.signatures.is_empty()
+                || self.signatures.iter().any(fits)
+                || self.held_as.iter().any(|own| **own == *pointer))
     }
 }
 

@@ -7,6 +7,7 @@
 
 mod arguments;
 mod candidates;
+mod casts;
 mod gathered;
 mod hints;
 mod indexing;
