@@ -9,6 +9,8 @@ pub(crate) const RESET: u16 = 1;
 pub(crate) const NMI: u16 = 2;
 pub(crate) const HARD_FAULT: u16 = 3;
 pub(crate) const FIRST_INTERRUPT: u16 = 16;
+/// The register that holds the address of the table in use.
+pub(crate) const VTOR: u32 = 0xE000_ED08;
 const MOST_VECTORS: u32 = 512;
 
 #[derive(Debug, Default)]

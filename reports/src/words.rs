@@ -50,6 +50,7 @@ pub(crate) fn gap_kind(kind: &GapKind) -> &'static str {
         GapKind::TooComplex => "too-complex",
         GapKind::OutsideCall(_) => "outside-call",
         GapKind::UnresolvedCall => "unresolved-call",
+        GapKind::UnknownHandler => "unknown-handler",
         GapKind::NoTarget => "no-target",
         GapKind::Annotation(_) => "annotation",
         GapKind::Model { .. } => "model",

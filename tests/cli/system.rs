@@ -61,3 +61,47 @@ fn priorities_and_the_limit_can_be_configured() {
     assert_eq!(system(&project), ("assumed".into(), 600 + 3 * FRAME));
     assert_eq!(project.report()["system"]["limit"], 1024);
 }
+
+/// As CMSIS and the Pico SDK do it. `body` runs once the table is in RAM.
+fn with_table_in_ram(body: &str) -> Project {
+    Project::from_c(&format!(
+        "{HANDLERS}
+        #define VTOR (*(void **volatile *)0xE000ED08)
+        void *in_ram[64] __attribute__((aligned(256))), *volatile chosen;
+        KEEP void dma(void) {{ HOLD(800); }}
+        KEEP void set_vector(int irq, void *handler) {{ VTOR[16 + irq] = handler; }}
+        KEEP void reset(int n) {{
+            for (int i = 0; i < n; i++) ((void *volatile *)in_ram)[i] = vectors[i];
+            VTOR = in_ram;
+            {body}
+        }}"
+    ))
+}
+
+#[test]
+fn a_handler_that_is_installed_at_run_time_nests_too() {
+    let (status, without) = system(&with_table_in_ram(""));
+    assert_eq!(status, "bounded");
+    for install in [
+        "set_vector(5, dma);",
+        "in_ram[21] = dma;",
+        "in_ram[16 + n] = dma;",
+    ] {
+        let project = with_table_in_ram(install);
+        assert_eq!(project.root("dma")["kind"], "handler", "{install}");
+        let (status, bytes) = system(&project);
+        assert_eq!(status, "bounded");
+        assert!(bytes >= without + 800 + FRAME, "{install}");
+    }
+}
+
+#[test]
+fn an_installed_handler_that_is_not_known_has_to_be_named() {
+    let project = with_table_in_ram("set_vector(5, chosen);");
+    assert_eq!(system(&project).0, "unbounded");
+    let check = project.run(&["check", "app.elf"]);
+    assert_eq!(check.status, Some(1));
+    assert_mentions(&check.stdout, &["installs a handler", "kind = \"handler\""]);
+    project.configure("[[root]]\nname = 'dma'\nkind = 'handler'");
+    assert_eq!(system(&project).0, "assumed");
+}

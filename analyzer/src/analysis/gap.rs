@@ -63,6 +63,8 @@ pub enum GapKind {
     Priority,
     /// Assumed: the handler of unexpected interrupts does not preempt itself.
     DefaultHandler,
+    /// The function writes a handler that is not known into a vector table in RAM.
+    UnknownHandler,
 }
 
 impl Gap {
@@ -178,6 +180,7 @@ impl fmt::Display for Gap {
                 f,
                 "`{name}` runs only at the priority that the code sets for it"
             ),
+            GapKind::UnknownHandler => write!(f, "`{name}` installs a handler that is not known"),
             GapKind::DefaultHandler => {
                 write!(f, "`{name}` handles one unexpected exception at a time")
             }

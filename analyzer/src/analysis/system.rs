@@ -47,6 +47,25 @@ pub(super) fn bound(
             .filter(|root| root.kind <= RootKind::Handler)
             .flat_map(|root| root.gaps.iter().cloned()),
     );
+    let names_handlers = |annotation: &Annotation| {
+        matches!(
+            annotation,
+            Annotation::Root {
+                kind: Some(RootKind::Handler),
+                ..
+            }
+        )
+    };
+    let annotation = annotations.iter().position(names_handlers);
+    gaps.extend(found.installers.iter().map(|&installer| {
+        let kind = annotation.map_or(GapKind::UnknownHandler, GapKind::Annotation);
+        Gap::new(
+            program,
+            installer,
+            program.functions[installer].address(),
+            kind,
+        )
+    }));
     let mut status = gap::settle(&mut gaps);
     if levels.is_empty() {
         status = crate::Status::Unbounded;

@@ -7,6 +7,7 @@ use super::{Obstacle, State, Store, Term, Value, Values};
 use crate::thumb::{
     self, Access, Arithmetic, Block, Indexing, Instruction, LR, Op, Operand, PC, Reg, SP,
 };
+use crate::vectors::VTOR;
 
 impl Walker<'_> {
     /// Returns the address of the next instruction, if execution goes on there.
@@ -235,7 +236,6 @@ impl Walker<'_> {
 
     /// Whether the value is the initial SP: the constant, or the first word of the vector table.
     fn is_top_of_stack(&self, value: Value) -> bool {
-        const VTOR: u32 = 0xE000_ED08;
         let loaded_from = |value| match self.values[value] {
             Term::Load { address, .. } => Some(address),
             _ => None,

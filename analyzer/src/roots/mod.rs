@@ -4,6 +4,7 @@ mod embassy;
 mod freertos;
 mod handlers;
 mod hopter;
+mod installed;
 pub(crate) mod kernel;
 mod lookup;
 mod priorities;
@@ -121,6 +122,8 @@ impl Seed {
 pub(crate) struct Roots {
     pub seeds: Vec<Seed>,
     pub is_rtic: bool,
+    /// The functions that install a handler which is not known.
+    pub installers: Vec<FunctionId>,
     pub unmatched: Vec<(usize, Pattern)>,
 }
 
@@ -132,6 +135,9 @@ pub(crate) fn find(
     let mut seeds = handlers::find(program);
     let rtic_tasks = rtic::find(program, &mut seeds);
     let is_rtic = !rtic_tasks.is_empty();
+    let installed = installed::find(program, pointers);
+    let handler = |&function| handlers::outside_table(program, function);
+    seeds.extend(installed.handlers.iter().map(handler));
     seeds.extend(rtic_tasks);
     seeds.extend(embassy::find(program));
     seeds.extend(freertos::find(program, pointers));
@@ -140,6 +146,7 @@ pub(crate) fn find(
     let mut roots = Roots {
         seeds,
         is_rtic,
+        installers: installed.installers_of_unknown,
         unmatched: Vec::new(),
     };
     for name in &options.entries {

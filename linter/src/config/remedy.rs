@@ -21,6 +21,7 @@ pub fn remedy(gap: &Gap) -> Option<String> {
         GapKind::UnresolvedCall | GapKind::NoTarget => {
             format!("[[call]]\nin = {name}\ntargets = [FUNCTIONS]")
         }
+        GapKind::UnknownHandler => "[[root]]\nname = FUNCTION\nkind = \"handler\"".to_owned(),
         _ => return None,
     })
 }

@@ -15,6 +15,21 @@ pub(super) static RULE: Rule = Rule {
 fn check(context: &Context<'_>) -> Vec<Finding> {
     let gaps = context.safety.gaps.iter();
     let mut findings: Vec<_> = gaps.map(|open| of_gap(context, open)).collect();
+    let of_system = context.analysis.system.gaps.iter();
+    findings.extend(
+        of_system
+            .filter(|gap| gap.kind == GapKind::UnknownHandler)
+            .map(|gap| {
+                let message = format!("no bound for the main stack: {gap}");
+                Finding {
+                    help: format!(
+                        "name each such handler:\n{}",
+                        remedy(gap).unwrap_or_default()
+                    ),
+                    ..Finding::new(&RULE, format!("{}: handler", gap.pattern), message)
+                }
+            }),
+    );
     // With nothing to measure, every other rule would pass.
     findings.extend(context.analysis.roots.is_empty().then(|| Finding {
         help: "name the functions where execution starts:\n[[root]]\nname = FUNCTION".to_owned(),
