@@ -117,6 +117,19 @@ ENTRY(past_the_end)
     steps[0](NULL);
 }
 
+DEFINE_HANDLERS(port)
+VARIABLE("step.5") int before_ports[4] = {1};
+VARIABLE("step.6") port_handler ports[1] = {port_light};
+
+NOINLINE void open_port(int number) { ports[number - 1] = port_heavy; }
+
+//@ entry only_element bounded indirect
+ENTRY(only_element)
+{
+    open_port(*(volatile int *)&last_key + 1);
+    ports[0](NULL);
+}
+
 int main(void)
 {
     MEASURE(between_marks);
@@ -126,5 +139,6 @@ int main(void)
     MEASURE(in_ram);
     MEASURE(packed);
     MEASURE(past_the_end);
+    MEASURE(only_element);
     return 0;
 }

@@ -205,6 +205,7 @@ impl Pointers<'_> {
             .chain([address])
             .filter(|&at| is_read(at));
         let mut words: Vec<_> = places.map(|at| image.word(at).unwrap_or(0)).collect();
+        let may_be_indexed = variable.len() > 4 || self.may_be_array(&variable);
         // An indexed store may be based one element before its array.
         let first = statics
             .stores
@@ -217,11 +218,11 @@ impl Pointers<'_> {
                 ..store.address + u32::from(store.store.width))
                 .any(is_read);
             let is_inside = variable.contains(&store.address);
-            if store.is_indexed && (is_inside || variable.len() > 4) || overlaps && is_inside {
+            if store.is_indexed && (is_inside || may_be_indexed) || overlaps && is_inside {
                 words.extend(self.stored_words(store)?);
             }
         }
-        if variable.len() > 4 {
+        if may_be_indexed {
             words.extend(statics.strays.get_or_init(|| self.strays(statics)));
         }
         words.sort_unstable();
@@ -233,7 +234,7 @@ impl Pointers<'_> {
         let debug = &self.program.debug;
         let described = debug.statics_at(variable.start).pop();
         let ty = described.and_then(|(own, _)| debug.type_of(own.type_die));
-        variable.len() > 4 && ty.is_none_or(|ty| matches!(ty.shape, Shape::Array(_)))
+        ty.map_or(variable.len() > 4, |ty| matches!(ty.shape, Shape::Array(_)))
     }
 
     /// The functions that are stored by an index from no variable's start. They may be in any array.
