@@ -37,6 +37,11 @@ call_back:
 #endif
     sub sp, #16
     mov r4, r0
+#ifdef ONE_CALL_ONLY
+    push {r0, lr}
+    blx r4
+    pop {r0, lr}
+#endif
     blx r4
     add sp, #16
 #ifdef __ARM_FP

@@ -305,6 +305,25 @@ fn an_index_that_the_linker_script_discarded_is_one_finding() {
 }
 
 #[test]
+fn entries_that_the_unwinder_does_not_search_are_found() {
+    const SYMBOL_SIZE: usize = 16;
+    let mut file = fs::read(exceptions("v7emf", &["-O2"]).elf()).unwrap();
+    let object = object::File::parse(&file[..]).unwrap();
+    let symbols = object.section_by_name(".symtab").unwrap().file_range();
+    let end = object.symbol_by_name("__exidx_end").unwrap();
+    let value = symbols.unwrap().0 as usize + end.index().0 * SYMBOL_SIZE + 4;
+    let three_entries_early = end.address() as u32 - 24;
+    file[value..][..4].copy_from_slice(&three_entries_early.to_le_bytes());
+    let findings = unwind_findings(&file);
+    assert!(
+        findings
+            .iter()
+            .any(|own| own.contains("entries lie outside")),
+        "{findings:?}"
+    );
+}
+
+#[test]
 fn no_garbage_in_the_tables_makes_the_check_panic() {
     let (original, entries) = read(exceptions("v7emf", &["-O2"]).elf());
     let (mut random, mut rejected) = (0x2545_F491_u32, 0);

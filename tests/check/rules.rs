@@ -188,6 +188,7 @@ fn directives_that_do_not_fit_the_code_are_a_mismatch() {
             "-DFORGOTTEN_PAD",
             "frees 16 B of stack, but the code holds 32 B",
         ),
+        ("-DONE_CALL_ONLY", "but the code holds 40 B"),
         ("-DWRONG_REGISTER", "its r4 back"),
         ("-DWRONG_FLOAT", "its d8 back"),
     ] {

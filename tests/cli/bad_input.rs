@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use hopter_stack_analyzer::{Image, Options, analyze};
+use hopter_stack_analyzer::{Image, Options, analyze, footprint};
 
 use crate::project::{Project, assert_mentions};
 
@@ -110,8 +110,14 @@ fn damaged_firmware_never_causes_a_panic() {
         for _ in 0..random.usize(1..200) {
             bytes[random.usize(region.clone())] = [0, 0xFF, random.u8(..)][random.usize(..3)];
         }
-        let run =
-            || Image::parse(&bytes).is_ok_and(|image| analyze(&image, &Options::default()).is_ok());
+        let run = || {
+            let mut options = Options::default();
+            (options.safety, options.call_graph) = (true, true);
+            Image::parse(&bytes).is_ok_and(|image| {
+                footprint(&image);
+                analyze(&image, &options).is_ok()
+            })
+        };
         analyzed +=
             usize::from(std::panic::catch_unwind(run).unwrap_or_else(|_| panic!("mutant {seed}")));
     }

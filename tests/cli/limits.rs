@@ -200,3 +200,20 @@ fn a_name_that_would_demangle_to_gigabytes_stays_mangled() {
         &[&name],
     );
 }
+
+#[test]
+fn an_lsda_that_every_entry_shares_is_not_read_for_each() {
+    let project = Project::from_assembly(
+        ".type start, %function\nstart: bx lr
+        .section .rodata
+        __exidx_start:
+        .rept 20000\n.word 0, table - .\n.endr
+        __exidx_end:
+        table: .word 0, 0xB0B0B0
+        .byte 0xFF, 0xFF, 1\n.uleb128 80000\n.space 80000",
+    );
+    assert_mentions(
+        &project.run_capped("why start app.elf").stdout,
+        &["start needs"],
+    );
+}

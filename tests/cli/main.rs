@@ -12,4 +12,5 @@ mod output;
 mod pointers;
 mod project;
 mod scale;
+mod symbols;
 mod system;

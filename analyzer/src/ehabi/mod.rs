@@ -18,6 +18,8 @@ use crate::image::{Image, code_address};
 pub(crate) const ENTRY_SIZE: u32 = 8;
 const CANNOT_UNWIND: u32 = 1;
 const COMPACT: u32 = 1 << 31;
+/// Of all LSDAs. In a damaged index every entry may lead to the same long one.
+const MOST_ROWS: usize = 4_000_000;
 
 /// The index, in its own order, which should be that of the addresses.
 #[derive(Debug)]
@@ -95,7 +97,12 @@ impl Index {
             .or_else(|| Self::section(image))
             .unwrap_or_default();
         let present = image.bytes_at(bytes.start).len().min(bytes.len()) as u32;
-        let entry = |number| Entry::read(image, bytes.start + number * ENTRY_SIZE);
+        let mut rows = 0;
+        let entry = |number| {
+            let entry = Entry::read(image, bytes.start + number * ENTRY_SIZE, rows < MOST_ROWS)?;
+            rows += entry.rows().len();
+            Some(entry)
+        };
         Self {
             entries: (0..present / ENTRY_SIZE).filter_map(entry).collect(),
             bytes,
@@ -125,12 +132,13 @@ impl Index {
 }
 
 impl Entry {
-    fn read(image: &Image<'_>, place: u32) -> Option<Self> {
+    fn read(image: &Image<'_>, place: u32, has_room: bool) -> Option<Self> {
         let (first, second) = (image.word(place)?, image.word(place + 4)?);
         let table = match second {
             _ if first & COMPACT != 0 => Err("its first word is not an offset"),
             CANNOT_UNWIND => Ok(None),
             COMPACT.. => Table::read_inline(image, place + 4).map(Some),
+            _ if !has_room => Err("the LSDAs before it have too many rows"),
             _ => {
                 let function = code_address(prel31(place, first));
                 Table::read(image, prel31(place + 4, second), function).map(Some)

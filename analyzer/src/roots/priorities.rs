@@ -78,9 +78,9 @@ fn is_priority_store(values: &Values, address: Value) -> bool {
     let (base, offset) = values.split(address);
     let mut bases = values.constants_in([base]).into_iter().chain([0]);
     bases.any(|base| {
-        [0, 4]
-            .iter()
-            .any(|&bias| exception_at(base.wrapping_add_signed(offset + bias)).is_some())
+        [0, 4].iter().any(|&bias| {
+            exception_at(base.wrapping_add_signed(offset.wrapping_add(bias))).is_some()
+        })
     })
 }
 
