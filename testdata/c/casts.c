@@ -66,12 +66,24 @@ DEFINE_TIMER(horn)
 static void mute_horn(void) { HOLD(800); }
 struct horn_timer silence;
 
-//@ entry cast_in_static bounded indirect
+//@ entry cast_in_static bounded indirect below=cast_behind_static
 ENTRY(cast_in_static)
 {
     silence.expired = (horn_callback)mute_horn;
     horn_next = &silence;
     horn_tick();
+}
+
+DEFINE_TIMER(door)
+static void lock_door(void) { HOLD(1000); }
+
+//@ entry cast_behind_static bounded indirect
+ENTRY(cast_behind_static)
+{
+    static struct door_timer timer;
+    door_next = &timer;
+    door_next->expired = (door_callback)lock_door;
+    door_tick();
 }
 
 int main(void)
@@ -80,5 +92,6 @@ int main(void)
     MEASURE(cast_as_argument);
     MEASURE(cast_in_store);
     MEASURE(cast_in_static);
+    MEASURE(cast_behind_static);
     return 0;
 }

@@ -63,32 +63,35 @@ impl Pointers<'_> {
         found: &mut Vec<Hint>,
     ) {
         const MOST_PARTS: usize = 16;
-        let mut pending = vec![(
-            Pointer::Value(address),
-            Step {
-                offset: 0,
-                stride: 0,
-            },
-        )];
+        const LOAD: Step = Step {
+            offset: 0,
+            stride: 0,
+        };
+        // A pointer, the step from it to a word, and the steps from that word to the place.
+        let mut pending = vec![(Pointer::Value(address), LOAD, Vec::new())];
         for _ in 0..MOST_PARTS {
-            let Some((pointer, step)) = pending.pop() else {
+            let Some((pointer, step, rest)) = pending.pop() else {
                 break;
             };
             let base = match pointer {
                 Pointer::Table(base) => base,
                 Pointer::Value(value) if let Term::Constant(base) = flow.values[value] => base,
                 Pointer::Value(value) => {
-                    self.hints_in(user, value, &[step], found);
+                    let steps = [&[step], &rest[..]].concat();
+                    self.hints_in(user, value, &steps, found);
+                    if let Term::Load { address, .. } = flow.values[value] {
+                        pending.push((Pointer::Value(address), LOAD, steps));
+                    }
                     let parts = indexing::parts(self.program.image, &flow.values, value, |_| false);
                     pending.extend(parts.iter().map(|part| {
                         let offset = step.offset.wrapping_add(part.offset);
                         let stride = indexing::gcd(step.stride, part.stride);
-                        (part.pointer, Step { offset, stride })
+                        (part.pointer, Step { offset, stride }, rest.clone())
                     }));
                     continue;
                 }
             };
-            self.hints_for_static(base.wrapping_add_signed(step.offset), &[], found);
+            self.hints_for_static(base.wrapping_add_signed(step.offset), &rest, found);
         }
     }
 
