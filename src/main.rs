@@ -16,6 +16,10 @@ mod qemu;
 
 use std::process::ExitCode;
 
+#[cfg(feature = "mimalloc")]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Bad usage, bad input or a failure of the tool.
 const FAILURE: u8 = 2;
 

@@ -4,13 +4,18 @@ use std::ops::{Index, Range};
 
 use rustc_hash::FxHashMap;
 
-use crate::image::{Image, SymbolKind};
+use crate::image::{Image, Symbol, SymbolKind};
 use crate::names::{self, Pattern};
+use crate::parallel;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct FunctionId(u32);
 
 impl FunctionId {
+    pub(crate) fn from_index(index: usize) -> Self {
+        Self(index as u32)
+    }
+
     pub(crate) fn index(self) -> usize {
         self.0 as usize
     }
@@ -29,9 +34,49 @@ pub(crate) struct Function {
     pub has_size: bool,
     /// Never empty. The first is the one to show.
     pub names: Vec<Name>,
+    // What its names say. These are asked too often to parse the names each time.
+    is_rust: bool,
+    is_formatter: bool,
+    is_in_core_fmt: bool,
+    is_writer: bool,
+    is_drop: bool,
 }
 
 impl Function {
+    fn new(range: Range<u32>, has_size: bool, names: Vec<Name>) -> Self {
+        let any = |test: fn(&str) -> bool| names.iter().any(|name| test(&name.demangled));
+        Self {
+            range,
+            has_size,
+            is_rust: names.iter().any(|name| names::is_rust(&name.symbol)),
+            is_formatter: any(names::is_formatter),
+            is_in_core_fmt: any(names::is_in_core_fmt),
+            is_writer: any(names::is_writer),
+            is_drop: any(|name| names::dropped_type(name).is_some()),
+            names,
+        }
+    }
+
+    /// The function that the `symbols` of one address declare. The next starts at `next`.
+    fn declared(image: &Image<'_>, symbols: &[&Symbol<'_>], next: u32) -> Self {
+        let start = symbols[0].address;
+        let size = symbols.iter().map(|symbol| symbol.size).max().unwrap_or(0);
+        let end = if size > 0 {
+            start.saturating_add(size)
+        } else {
+            next
+        };
+        let mut symbols = symbols.to_vec();
+        // The linker script's aliases have no size, and a weak name is only a stand-in.
+        symbols.sort_by_key(|own| (own.weak, own.size == 0, !own.name.starts_with("Default")));
+        let names = symbols.iter().map(|symbol| name(symbol.name)).collect();
+        Self::new(
+            start..end.min(end_of_section(image, start)),
+            size > 0,
+            names,
+        )
+    }
+
     pub(crate) fn address(&self) -> u32 {
         self.range.start
     }
@@ -46,7 +91,10 @@ impl Function {
 
     /// Whether it, or the function that it is a copy of, has one of these names.
     pub(crate) fn is_one_of(&self, wanted: &[&str]) -> bool {
-        self.any_name(|name| wanted.contains(&names::without_clone_suffix(name)))
+        let is = |name: &str, wanted: &str| {
+            name.starts_with(wanted) && names::without_clone_suffix(name) == wanted
+        };
+        self.any_name(|name| wanted.iter().any(|wanted| is(name, wanted)))
     }
 
     pub(crate) fn matches(&self, pattern: &Pattern) -> bool {
@@ -54,7 +102,31 @@ impl Function {
     }
 
     pub(crate) fn is_rust(&self) -> bool {
-        self.names.iter().any(|name| names::is_rust(&name.symbol))
+        self.is_rust
+    }
+
+    /// See [`names::is_formatter`].
+    pub(crate) fn is_formatter(&self) -> bool {
+        self.is_formatter
+    }
+
+    pub(crate) fn is_in_core_fmt(&self) -> bool {
+        self.is_in_core_fmt
+    }
+
+    /// See [`names::is_formatting`].
+    pub(crate) fn is_formatting(&self) -> bool {
+        self.is_formatter || self.is_in_core_fmt
+    }
+
+    /// See [`names::is_writer`].
+    pub(crate) fn is_writer(&self) -> bool {
+        self.is_writer
+    }
+
+    /// Whether it is drop glue or a `Drop::drop`.
+    pub(crate) fn is_drop(&self) -> bool {
+        self.is_drop
     }
 
     /// Whether it is a fragment that LLVM cut out of several functions. It follows no ABI.
@@ -85,32 +157,10 @@ pub(crate) struct Functions {
 impl Functions {
     pub(crate) fn from_symbols(image: &Image<'_>) -> Self {
         let symbols: Vec<_> = image.symbols.of_kind(SymbolKind::Function).collect();
-        let mut groups = symbols.chunk_by(|a, b| a.address == b.address).peekable();
-        let mut list = Vec::new();
-        while let Some(group) = groups.next() {
-            let start = group[0].address;
-            let size = group.iter().map(|symbol| symbol.size).max().unwrap_or(0);
-            let next = groups.peek().map_or(u32::MAX, |next| next[0].address);
-            let end = if size > 0 {
-                start.saturating_add(size)
-            } else {
-                next
-            };
-            let mut group = group.to_vec();
-            // The linker script's aliases have no size, and a weak name is only a stand-in.
-            group.sort_by_key(|symbol| {
-                (
-                    symbol.weak,
-                    symbol.size == 0,
-                    !symbol.name.starts_with("Default"),
-                )
-            });
-            list.push(Function {
-                range: start..end.min(end_of_section(image, start)),
-                has_size: size > 0,
-                names: group.iter().map(|symbol| name(symbol.name)).collect(),
-            });
-        }
+        let groups = symbols.chunk_by(|a, b| a.address == b.address);
+        let following = groups.clone().skip(1).map(|next| next[0].address);
+        let groups: Vec<_> = groups.zip(following.chain([u32::MAX])).collect();
+        let list = parallel::map(&groups, |&(own, next)| Function::declared(image, own, next));
         let ids = (0..).map(FunctionId);
         let by_address = list.iter().map(Function::address).zip(ids).collect();
         Self {
@@ -136,11 +186,9 @@ impl Functions {
             .next();
         let label = label.map_or_else(|| format!("{address:#010x}"), |label| label.name.to_owned());
         let id = FunctionId(self.list.len() as u32);
-        self.list.push(Function {
-            range: address..end.min(end_of_section(image, address)),
-            has_size: false,
-            names: vec![name(&label)],
-        });
+        let range = address..end.min(end_of_section(image, address));
+        self.list
+            .push(Function::new(range, false, vec![name(&label)]));
         self.by_address.insert(address, id);
         id
     }
@@ -158,6 +206,17 @@ impl Functions {
     pub(crate) fn is_declared(&self, address: u32) -> bool {
         self.at(address)
             .is_some_and(|id| id.index() < self.with_symbol)
+    }
+
+    /// Whether another function symbol starts within the function's code.
+    pub(crate) fn has_others_inside(&self, id: FunctionId) -> bool {
+        // One without a symbol ends at the next symbol.
+        let next = self.list[..self.with_symbol].get(id.index() + 1);
+        next.is_some_and(|next| self[id].range.contains(&next.address()))
+    }
+
+    pub(crate) fn ids(&self) -> impl Iterator<Item = FunctionId> + use<> {
+        (0..self.list.len()).map(FunctionId::from_index)
     }
 
     pub(crate) fn len(&self) -> usize {

@@ -27,6 +27,7 @@ mod functions;
 mod graph;
 mod image;
 mod names;
+mod parallel;
 mod pointers;
 mod program;
 mod roots;

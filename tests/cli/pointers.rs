@@ -118,3 +118,16 @@ fn an_embassy_application_is_bounded_without_debug_information_too() {
     assert_ne!(system["status"], "unbounded", "{}", system["gaps"]);
     assert!(system["bytes"].as_u64().unwrap() >= image.measure()["system"]);
 }
+
+#[test]
+fn a_call_in_a_task_whose_only_candidates_are_tasks_is_unresolved() {
+    let source = r#"
+        KEEP void poll(void (**hook)(void))
+            __asm__("_ZN16embassy_executor3raw11TaskStorage4poll17h0123456789abcdefE");
+        void poll(void (**hook)(void)) { (*hook)(); }
+        void *volatile queued = poll;
+    "#;
+    let root = Project::from_c_with(source, &[]).root("poll");
+    assert_eq!(root["stack"]["status"], "unbounded");
+    assert_eq!(root["gaps"][0]["kind"], "unresolved-call");
+}

@@ -4,7 +4,6 @@ use rustc_hash::FxHashMap;
 
 use super::paths::{Paths, is_drop};
 use crate::graph::{Graph, NodeId};
-use crate::names;
 use crate::program::Program;
 
 /// All that the roots can reach. A function has a node for each context in which it calls
@@ -71,7 +70,7 @@ pub(super) fn export(
         let function = &program.functions[node.function];
         let in_drop = sites_in_drops
             .entry(node.function)
-            .or_insert_with(|| program.sites_within(node.function, is_drop));
+            .or_insert_with(|| program.sites_within(node.function, "drop", is_drop));
         let is_deepest = |callee| paths.deepest_callee(id) == Some(callee);
         let mut edges = node.edges.clone();
         edges.sort_by_key(|edge| {
@@ -96,7 +95,7 @@ pub(super) fn export(
             address: function.address(),
             frame: node.frame,
             bytes: paths.bytes(id),
-            is_drop: function.any_name(|name| names::dropped_type(name).is_some()),
+            is_drop: function.is_drop(),
             calls: calls.collect(),
         });
     }

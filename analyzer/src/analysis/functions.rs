@@ -4,7 +4,6 @@ use super::results::{Call, Evidence, Function};
 use crate::flow::Callee;
 use crate::functions::FunctionId;
 use crate::graph::Explorer;
-use crate::names;
 use crate::pointers::Pointers;
 use crate::program::Program;
 
@@ -16,9 +15,9 @@ pub(super) fn list(
     // Code that no root reaches may still run, in a task that was not recognised. What it passes
     // to shared functions belongs among their targets. A formatter runs only when it is passed.
     for &id in program.bottom_up.iter().rev() {
-        let is_passed = |name: &str| names::is_formatter(name) || names::is_writer(name);
+        let is_passed = program.functions[id].is_formatter() || program.functions[id].is_writer();
         let is_top = program.callers(id).is_empty() || pointers.is_address_taken(id);
-        if is_top && !explorer.is_reached(id) && !program.functions[id].any_name(is_passed) {
+        if is_top && !explorer.is_reached(id) && !is_passed {
             explorer.explore(id);
         }
     }
@@ -34,7 +33,7 @@ pub(super) fn list(
 fn describe(program: &Program<'_>, explorer: &mut Explorer<'_>, id: FunctionId) -> Function {
     let (function, flow) = (&program.functions[id], program.flow(id));
     let address = |target: FunctionId| program.functions[target].address();
-    let mut calls: Vec<Call> = Vec::new();
+    let mut calls: Vec<Call> = Vec::with_capacity(flow.sites.len());
     for (index, site) in flow.sites.iter().enumerate() {
         let (targets, is_resolved, evidence) = match site.callee {
             Callee::Known(callee) => (

@@ -30,20 +30,16 @@ impl<'a> Paths<'a> {
         graph: &'a Graph,
         resolutions: &'a FxHashMap<(FunctionId, usize), Resolution>,
     ) -> Self {
-        let drops: Vec<_> = program
-            .functions
-            .iter()
-            .map(|(_, function)| function.any_name(is_drop))
-            .collect();
-        let mut sites_in_drops = FxHashMap::default();
+        let mut sites_in_drops = vec![Vec::new(); program.functions.len()];
         for node in graph.nodes.iter().filter(|node| !node.edges.is_empty()) {
-            sites_in_drops
-                .entry(node.function)
-                .or_insert_with(|| program.sites_within(node.function, is_drop));
+            let sites = &mut sites_in_drops[node.function.index()];
+            if sites.is_empty() {
+                *sites = program.sites_within(node.function, "drop", is_drop);
+            }
         }
         let in_drop = |node: NodeId, edge: &Edge| {
-            drops[graph.nodes[edge.callee].function.index()]
-                || sites_in_drops[&graph.nodes[node].function][edge.site]
+            program.functions[graph.nodes[edge.callee].function].is_drop()
+                || sites_in_drops[graph.nodes[node].function.index()][edge.site]
         };
         let bounds = Bounds::new(graph);
         let frame = |node: NodeId| graph.nodes[node].frame;
@@ -71,7 +67,7 @@ impl<'a> Paths<'a> {
     }
 
     pub(super) fn bytes_outside_drops(&self, node: NodeId) -> u64 {
-        if self.program.functions[self.graph.nodes[node].function].any_name(is_drop) {
+        if self.program.functions[self.graph.nodes[node].function].is_drop() {
             0
         } else {
             self.outside_drops[node].bytes.min(self.bytes(node))

@@ -31,7 +31,7 @@ pub(super) struct Index<'a> {
 }
 
 impl<'a> DebugInfo<'a> {
-    pub(super) fn build_index(&mut self, image: &Image<'_>, functions: &Functions) {
+    pub(super) fn build_index(&mut self, image: &Image<'_>) {
         let mut index = Index::default();
         for unit in 0..self.units.len() {
             let root = Die {
@@ -45,14 +45,19 @@ impl<'a> DebugInfo<'a> {
                 language == Some(AttributeValue::Language(gimli::DW_LANG_Rust));
             self.units[unit].has_types = self.index_unit(unit, &mut index).unwrap_or(false);
         }
-        index
-            .functions
-            .retain(|&address, _| address != 0 && functions.at(address).is_some());
+        index.functions.remove(&0);
         index
             .statics
             .retain(|own| own.address != 0 && image.section_at(own.address).is_some());
         index.statics.sort_by_key(|own| own.address);
         self.index = index;
+    }
+
+    /// Forgets the entries of code that is none of these functions.
+    pub(crate) fn keep_only(&mut self, functions: &Functions) {
+        self.index
+            .functions
+            .retain(|&address, _| functions.at(address).is_some());
     }
 
     /// Returns whether the unit describes types.

@@ -13,9 +13,9 @@ mod types;
 
 use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::Arc;
 
-use gimli::{AttributeValue, DwAt, EndianSlice, LittleEndian, UnitOffset};
+use gimli::{AttributeValue, DwAt, DwTag, EndianSlice, LittleEndian, UnitOffset};
 use rustc_hash::FxHashMap;
 
 pub(crate) use homes::{Home, Homes};
@@ -25,8 +25,7 @@ pub(crate) use scopes::{Base, Inlined, Place, Variable};
 pub(crate) use signature::Signature;
 pub(crate) use types::{Member, Shape, Type};
 
-use crate::functions::Functions;
-use crate::image::Image;
+use crate::image::{Image, SymbolKind};
 use crate::names;
 
 type Reader<'a> = EndianSlice<'a, LittleEndian>;
@@ -55,13 +54,14 @@ pub(crate) struct DebugInfo<'a> {
     dwarf: gimli::Dwarf<Reader<'a>>,
     units: Vec<Unit<'a>>,
     index: index::Index<'a>,
-    types: Cache<Die, Option<Rc<Type<'a>>>>,
-    names: Cache<Die, Rc<str>>,
-    inlined: Cache<u32, Rc<[Inlined]>>,
+    types: Cache<Die, Option<Arc<Type<'a>>>>,
+    symbols: Cache<Die, &'a str>,
+    names: Cache<Die, Arc<str>>,
+    inlined: Cache<u32, Arc<[Inlined]>>,
 }
 
 impl<'a> DebugInfo<'a> {
-    pub(crate) fn read(image: &'a Image<'a>, functions: &Functions) -> Self {
+    pub(crate) fn read(image: &'a Image<'a>) -> Self {
         let section = |id: gimli::SectionId| {
             Ok::<_, std::convert::Infallible>(EndianSlice::new(
                 image.debug_section(id.name()),
@@ -81,16 +81,21 @@ impl<'a> DebugInfo<'a> {
             };
             units.extend(dwarf.unit(header).map(unit));
         }
-        let (types, names, inlined) = Default::default();
+        let (types, symbols, names, inlined) = Default::default();
         let mut debug = Self {
             dwarf,
             units,
             index: index::Index::default(),
             types,
+            symbols,
             names,
             inlined,
         };
-        debug.build_index(image, functions);
+        debug.build_index(image);
+        // Nearly all are asked for, and this runs beside the walks.
+        for function in image.symbols.of_kind(SymbolKind::Function) {
+            debug.inlined(function.address);
+        }
         debug
     }
 
@@ -159,19 +164,25 @@ impl<'a> DebugInfo<'a> {
         self.inherited_text(*self.subprograms(address).first()?, gimli::DW_AT_name)
     }
 
-    /// The demangled name of the function that an entry stands for.
-    pub(crate) fn name(&self, die: Die) -> Rc<str> {
+    /// The mangled name of the function that an entry stands for.
+    pub(crate) fn symbol(&self, die: Die) -> &'a str {
         let read = || {
             let attributes = [
                 gimli::DW_AT_linkage_name,
                 gimli::DW_AT_MIPS_linkage_name,
                 gimli::DW_AT_name,
             ];
-            let symbol = attributes
+            let mut names = attributes
                 .iter()
-                .find_map(|&name| self.inherited_text(die, name));
-            names::demangle(symbol.unwrap_or("?")).into()
+                .filter_map(|&name| self.inherited_text(die, name));
+            names.next().unwrap_or("?")
         };
+        self.symbols.borrow_mut().entry(die).or_insert_with(read)
+    }
+
+    /// The same, demangled.
+    pub(crate) fn name(&self, die: Die) -> Arc<str> {
+        let read = || names::demangle(self.symbol(die)).into();
         self.names
             .borrow_mut()
             .entry(die)
@@ -237,20 +248,32 @@ impl<'a> DebugInfo<'a> {
             .find_map(|(die, entry)| self.link(die.unit, &entry, gimli::DW_AT_type))
     }
 
-    /// Calls `visit` on each entry below `root`, with its depth below it.
-    fn descendants(&self, root: Die, mut visit: impl FnMut(isize, &Entry<'a>)) {
-        let Ok(mut entries) = self.units[root.unit].raw.entries_raw(Some(root.offset)) else {
-            return;
-        };
-        let mut entry = Entry::null();
-        _ = entries.read_entry(&mut entry);
-        while entries.next_depth() > 0
-            && let Ok(is_entry) = entries.read_entry(&mut entry)
-        {
-            if is_entry {
-                visit(entry.depth(), &entry);
+    /// Calls `visit` on each entry below `root`, with its depth below it. Reading attributes is
+    /// slow, so only the entries with one of `tags` have theirs.
+    fn descendants(&self, root: Die, tags: &[DwTag], mut visit: impl FnMut(isize, &Entry<'a>)) {
+        let mut read = || {
+            let mut entries = self.units[root.unit].raw.entries_raw(Some(root.offset))?;
+            let mut entry = Entry::null();
+            loop {
+                (entry.offset, entry.depth) = (entries.next_offset(), entries.next_depth());
+                if let Some(abbreviation) = entries.read_abbreviation()? {
+                    entry.tag = abbreviation.tag();
+                    if entry.depth > 0 && tags.contains(&entry.tag) {
+                        entries.read_attributes(abbreviation.attributes(), &mut entry.attrs)?;
+                    } else {
+                        entry.attrs.clear();
+                        entries.skip_attributes(abbreviation.attributes())?;
+                    }
+                    if entry.depth > 0 {
+                        visit(entry.depth, &entry);
+                    }
+                }
+                if entries.next_depth() <= 0 {
+                    return gimli::Result::Ok(());
+                }
             }
-        }
+        };
+        _ = read();
     }
 }
 

@@ -1,7 +1,7 @@
 //! What lies inside a function: the calls that were inlined into it, and its variables.
 
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use gimli::{AttributeValue, Expression, Operation};
 use smallvec::SmallVec;
@@ -58,17 +58,17 @@ pub(crate) struct Piece {
 pub(crate) struct Variable<'a> {
     pub name: &'a str,
     pub type_die: Die,
-    pub scope: Rc<Ranges>,
+    pub scope: Arc<Ranges>,
     pub pieces: Vec<Piece>,
 }
 
 impl<'a> DebugInfo<'a> {
     /// The calls that were inlined into the function, outer ones before those inside them.
-    pub(crate) fn inlined(&self, function: u32) -> Rc<[Inlined]> {
+    pub(crate) fn inlined(&self, function: u32) -> Arc<[Inlined]> {
         let read = || {
             let mut all = Vec::new();
             for &root in self.subprograms(function) {
-                self.descendants(root, |_, entry| {
+                self.descendants(root, &[gimli::DW_TAG_inlined_subroutine], |_, entry| {
                     all.extend(self.as_inlined(root.unit, entry))
                 });
             }
@@ -82,7 +82,7 @@ impl<'a> DebugInfo<'a> {
     }
 
     /// The names of the inlined functions that the instruction at `address` belongs to.
-    pub(crate) fn inlined_names(&self, function: u32, address: u32) -> Vec<Rc<str>> {
+    pub(crate) fn inlined_names(&self, function: u32, address: u32) -> Vec<Arc<str>> {
         let all = self.inlined(function);
         all.iter()
             .filter(|inlined| inlined.contains(address))
@@ -125,8 +125,14 @@ impl<'a> DebugInfo<'a> {
                 continue;
             };
             let (unit, frame_base) = (root.unit, self.frame_base(root.unit, &entry));
-            let mut scopes = vec![Rc::new(self.ranges(unit, &entry))];
-            self.descendants(root, |depth, entry| {
+            let mut scopes = vec![Arc::new(self.ranges(unit, &entry))];
+            let tags = [
+                gimli::DW_TAG_variable,
+                gimli::DW_TAG_formal_parameter,
+                gimli::DW_TAG_lexical_block,
+                gimli::DW_TAG_inlined_subroutine,
+            ];
+            self.descendants(root, &tags, |depth, entry| {
                 scopes.truncate(depth.cast_unsigned());
                 let Some(mut scope) = scopes.last().cloned() else {
                     return;
@@ -140,7 +146,7 @@ impl<'a> DebugInfo<'a> {
                         scope = if ranges.is_empty() {
                             scope
                         } else {
-                            Rc::new(ranges)
+                            Arc::new(ranges)
                         };
                     }
                     _ => {}
@@ -173,7 +179,7 @@ impl<'a> DebugInfo<'a> {
         unit: usize,
         entry: &Entry<'a>,
         frame_base: Option<Base>,
-        scope: Rc<Ranges>,
+        scope: Arc<Ranges>,
     ) -> Option<Variable<'a>> {
         let (raw, location) = (
             &self.units[unit].raw,

@@ -35,7 +35,7 @@ impl<'a> DebugInfo<'a> {
     pub(crate) fn first_parameter_type(&self, function: Die) -> Option<&'a str> {
         let mut first = None;
         for (die, _) in self.origins(function) {
-            self.descendants(die, |depth, entry| {
+            self.descendants(die, &[], |depth, entry| {
                 if depth == 1 && entry.tag() == gimli::DW_TAG_formal_parameter {
                     first = first.or(Some(Die {
                         offset: entry.offset(),
@@ -56,10 +56,12 @@ impl<'a> DebugInfo<'a> {
             };
             let (origin, _) = self.origins(die).find(is_abstract)?;
             let declaration = self.origins(origin).last()?.0;
-            let all = [origin, declaration].map(|die| self.signature(die));
+            let mut all = vec![origin, declaration];
+            all.dedup();
+            let all = all.into_iter().map(|die| self.signature(die));
             self.units[origin.unit]
                 .has_types
-                .then_some(all.into_iter().max_by_key(Signature::words)?)
+                .then_some(all.max_by_key(Signature::words)?)
         };
         self.subprograms(address)
             .iter()
@@ -78,7 +80,7 @@ impl<'a> DebugInfo<'a> {
     /// The signature of a function or of a function type.
     pub(crate) fn signature(&self, die: Die) -> Signature {
         let (mut parameters, mut is_open) = (Vec::new(), false);
-        self.descendants(die, |depth, entry| match entry.tag() {
+        self.descendants(die, &[], |depth, entry| match entry.tag() {
             gimli::DW_TAG_formal_parameter if depth == 1 => {
                 parameters.push(self.passed(self.inherited_type(Die {
                     offset: entry.offset(),

@@ -1,6 +1,6 @@
 //! Types, reduced to their layout. Aliases and qualifiers are looked through.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use gimli::Operation;
 
@@ -41,11 +41,11 @@ pub(crate) struct Member<'a> {
 
 impl<'a> DebugInfo<'a> {
     /// `None` for `void`.
-    pub(crate) fn type_of(&self, die: Die) -> Option<Rc<Type<'a>>> {
+    pub(crate) fn type_of(&self, die: Die) -> Option<Arc<Type<'a>>> {
         if let Some(known) = self.types.borrow().get(&die) {
             return known.clone();
         }
-        let parsed = self.parse_type(die).map(Rc::new);
+        let parsed = self.parse_type(die).map(Arc::new);
         self.types.borrow_mut().insert(die, parsed.clone());
         parsed
     }
@@ -115,7 +115,7 @@ impl<'a> DebugInfo<'a> {
             {
                 return size.checked_mul(count);
             }
-            self.descendants(own, |_, dimension| {
+            self.descendants(own, &[gimli::DW_TAG_subrange_type], |_, dimension| {
                 let from_bound = || number(dimension, gimli::DW_AT_upper_bound)?.checked_add(1);
                 let length = number(dimension, gimli::DW_AT_count).or_else(from_bound);
                 count = count.saturating_mul(length.unwrap_or(0));
@@ -129,7 +129,12 @@ impl<'a> DebugInfo<'a> {
         let (mut members, mut first_generic_argument) = (Vec::new(), None);
         // The variants of an enum hold members. Nested types and methods are skipped.
         let mut deepest = 1;
-        self.descendants(die, |depth, entry| {
+        let tags = [
+            gimli::DW_TAG_member,
+            gimli::DW_TAG_inheritance,
+            gimli::DW_TAG_template_type_parameter,
+        ];
+        self.descendants(die, &tags, |depth, entry| {
             if depth > deepest {
                 return;
             }

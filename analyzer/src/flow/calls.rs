@@ -32,16 +32,30 @@ impl Walker<'_> {
             self.edge(at, target, state.clone());
             return None;
         }
-        let callee = self.around.functions.discover(self.around.image, target);
-        let name = self.around.functions[callee].name();
+        let (callee, functions) = (self.callee_at(target), self.around.functions);
         // Code in RAM reaches the helper through a thunk that is named after it.
-        if let Some(start) = name.find("__gnu_thumb1_case_") {
-            let name = name[start..].trim_end_matches("_veneer").to_owned();
-            self.record(at, Callee::Known(callee), false, false, state);
+        if let Callee::Known(id) = callee
+            && let name = functions[id].name()
+            && name.starts_with("__")
+            && let Some(start) = name.find("__gnu_thumb1_case_")
+        {
+            let name = name[start..].trim_end_matches("_veneer");
+            self.record(at, callee, false, false, state);
             self.clobber(at, 1 << LR, state);
-            return (!self.helper_switch(at, &name, state)).then_some(());
+            return (!self.helper_switch(at, name, state)).then_some(());
         }
-        self.call(at, next, Callee::Known(callee), false, state)
+        self.call(at, next, callee, false, state)
+    }
+
+    /// Where no function is known yet, the walk goes on only to find more such places.
+    pub(super) fn callee_at(&mut self, address: u32) -> Callee {
+        self.around.functions.at(address).map_or_else(
+            || {
+                self.undiscovered.push(address);
+                Callee::Computed(self.values.constant(address))
+            },
+            Callee::Known,
+        )
     }
 
     /// `blx`
@@ -55,11 +69,7 @@ impl Walker<'_> {
         let callee = match self.values.as_constant(target) {
             // An even address faults. It is a null pointer, or on a path that is never taken.
             Some(pointer) if pointer & 1 == 0 => return None,
-            Some(pointer) => Callee::Known(
-                self.around
-                    .functions
-                    .discover(self.around.image, code_address(pointer)),
-            ),
+            Some(pointer) => self.callee_at(code_address(pointer)),
             None => Callee::Computed(target),
         };
         let passed = self.output.published.len();
@@ -163,7 +173,7 @@ impl Walker<'_> {
             None => {
                 self.pass_arguments(ARGUMENTS, state);
                 self.apply_unknown(at, state);
-                (!self.around.diverging.contains(&callee)).then_some(())
+                self.around.surveys[callee.index()].may_return.then_some(())
             }
         }
     }
@@ -178,10 +188,8 @@ impl Walker<'_> {
 
     /// Other code receives these registers, and may keep them or write through them.
     pub(super) fn pass_arguments(&mut self, mask: u16, state: &mut State) {
-        for value in thumb::registers(mask)
-            .map(|register| state.register(register))
-            .collect::<Vec<_>>()
-        {
+        for register in thumb::registers(mask) {
+            let value = state.register(register);
             state.expose(&self.values, value);
             self.output.published.push(value);
         }
@@ -198,7 +206,8 @@ impl Walker<'_> {
         let name = self.around.functions[callee].name();
         let is_eabi = name.starts_with("__aeabi_");
         let (is_copy, length) = match name
-            .trim_start_matches("__aeabi_")
+            .strip_prefix("__aeabi_")
+            .unwrap_or(name)
             .trim_end_matches(['4', '8'])
         {
             "memcpy" | "memmove" => (true, 2),

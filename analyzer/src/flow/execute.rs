@@ -415,12 +415,8 @@ impl Walker<'_> {
     }
 
     fn note_frame_access(&mut self, at: u32, address: Value, width: u8, value: Value) {
-        if let (4, Some(offset), Some(stretch)) = (
-            width,
-            self.values.frame_offset(address),
-            &mut self.output.stretch,
-        ) {
-            stretch.accesses.push(FrameAccess {
+        if let (4, Some(offset)) = (width, self.values.frame_offset(address)) {
+            self.output.accesses.push(FrameAccess {
                 address: at,
                 offset,
                 value,

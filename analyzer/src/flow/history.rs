@@ -10,10 +10,12 @@ use crate::thumb::Reg;
 pub(super) struct Stretch {
     pub code: Range<u32>,
     pub on_entry: [Value; 15],
-    /// Each write to a register, with the address from which it holds.
-    pub writes: Vec<(u32, Reg, Value)>,
-    pub accesses: Vec<FrameAccess>,
+    /// Where its writes lie among the function's.
+    pub writes: Range<u32>,
 }
+
+/// A write to a register, with the address from which it holds.
+pub(super) type Write = (u32, Reg, Value);
 
 /// A word that an instruction loaded from the frame or stored into it.
 #[derive(Debug, Clone, Copy)]
@@ -26,8 +28,10 @@ pub(crate) struct FrameAccess {
 
 #[derive(Debug, Default)]
 pub(crate) struct History {
-    /// Sorted by address.
+    /// Sorted by address, as are the others.
     pub(super) stretches: Vec<Stretch>,
+    pub(super) writes: Vec<Write>,
+    pub(super) accesses: Vec<FrameAccess>,
 }
 
 impl History {
@@ -39,8 +43,7 @@ impl History {
         let stretch = self.stretches[..after]
             .last()
             .filter(|last| last.code.contains(&address))?;
-        let written = stretch
-            .writes
+        let written = self.writes[stretch.writes.start as usize..stretch.writes.end as usize]
             .iter()
             .rfind(|write| write.0 <= address && write.1 == register);
         written
@@ -50,13 +53,10 @@ impl History {
 
     /// Every value that was written to a register, in order of address.
     pub(crate) fn writes(&self) -> impl Iterator<Item = (Reg, Value)> {
-        self.stretches
-            .iter()
-            .flat_map(|stretch| &stretch.writes)
-            .map(|write| (write.1, write.2))
+        self.writes.iter().map(|write| (write.1, write.2))
     }
 
     pub(crate) fn frame_accesses(&self) -> impl Iterator<Item = &FrameAccess> {
-        self.stretches.iter().flat_map(|stretch| &stretch.accesses)
+        self.accesses.iter()
     }
 }

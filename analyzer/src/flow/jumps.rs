@@ -19,8 +19,8 @@ impl Walker<'_> {
     /// followed as if it were this function's, because assembly shares code between symbols.
     pub(super) fn branch(&mut self, at: u32, target: u32, state: State) {
         if self.leaves_for(target) {
-            let callee = self.around.functions.discover(self.around.image, target);
-            self.tail_call(at, Callee::Known(callee), false, state);
+            let callee = self.callee_at(target);
+            self.tail_call(at, callee, false, state);
         } else {
             self.edge(at, target, state);
         }
@@ -71,8 +71,8 @@ impl Walker<'_> {
         {
             // This would fault. It is a null pointer, or a number on a path that is never taken.
         } else if self.leaves_for(target) || target == self.code.start {
-            let callee = self.around.functions.discover(self.around.image, target);
-            self.tail_call(at, Callee::Known(callee), true, state);
+            let callee = self.callee_at(target);
+            self.tail_call(at, callee, true, state);
         } else {
             self.shared_edge(target, state);
         }

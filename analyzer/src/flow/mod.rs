@@ -10,6 +10,9 @@ mod conditions;
 mod execute;
 mod history;
 mod jumps;
+mod lists;
+mod output;
+mod schedule;
 mod state;
 mod summary;
 mod survey;
@@ -18,11 +21,10 @@ mod value;
 mod walk;
 
 pub(crate) use history::History;
+pub(crate) use schedule::walk_all;
 pub(crate) use state::State;
 pub(crate) use summary::Summary;
-pub(crate) use survey::survey;
-pub(crate) use value::{Origin, Term, Value, Values};
-pub(crate) use walk::{Surroundings, walk};
+pub(crate) use value::{Term, Value, Values};
 
 use crate::functions::FunctionId;
 
@@ -37,7 +39,7 @@ pub(crate) struct Flow {
     pub obstacles: Vec<(u32, Obstacle)>,
     /// Stores to anywhere but its own frame, those of its callees' summaries included.
     pub stores: Vec<Store>,
-    /// Constants that it stores or passes on, where others may pick them up.
+    /// Constants that it stores or passes on, where others may pick them up. Sorted.
     pub published: Vec<u32>,
     /// Constants that it makes in a way that can yield an address, unlike `movs r0, #0xC1`.
     pub literals: Vec<u32>,

@@ -1,6 +1,7 @@
 //! The registers and the known memory at one point of a function.
 
-use std::rc::Rc;
+use std::cmp::Ordering;
+use std::sync::Arc;
 
 use super::value::{Origin, Term, Value, Values};
 use crate::thumb::{Arithmetic, LR, Reg, SP};
@@ -21,8 +22,21 @@ impl Slot {
         (self.base, self.offset)
     }
 
+    fn order(&self) -> i64 {
+        self.base.order_of(self.offset)
+    }
+
     pub(super) fn is_in_own_frame(&self) -> bool {
         self.base == FRAME && self.offset < 0
+    }
+
+    /// Its address, if it holds the merge that was made for it at `point`.
+    fn merged_at(&self, values: &Values, point: u32) -> Option<Value> {
+        let Term::Merge(origin) = values[self.value] else {
+            return None;
+        };
+        let (own, address) = origin.as_slot()?;
+        (own == point && values.split(address) == self.key()).then_some(address)
     }
 
     /// No pointer leads to a saved LR. Other pushed registers may only make room for variables.
@@ -35,7 +49,7 @@ impl Slot {
 pub(crate) struct State {
     pub registers: [Value; 15],
     /// Sorted by base and offset. Shared between states until one of them writes.
-    slots: Rc<Vec<Slot>>,
+    slots: Arc<Vec<Slot>>,
     /// The lowest offset in the frame to which other code may hold a pointer.
     exposed: i32,
     /// Whether a pointer may be used to reach below where it points, as C's `container_of` does.
@@ -50,7 +64,7 @@ impl State {
     pub(super) fn on_entry(reaches_down: bool) -> Self {
         Self {
             registers: std::array::from_fn(|register| Value::entry(register as Reg)),
-            slots: Rc::default(),
+            slots: Arc::default(),
             exposed: i32::MAX,
             reaches_down,
             has_written: false,
@@ -81,9 +95,20 @@ impl State {
         &self.slots
     }
 
+    fn slots_mut(&mut self) -> &mut Vec<Slot> {
+        /// Each call keeps a copy, so a copy must not double at the first store.
+        const SPARE: usize = 4;
+        if Arc::strong_count(&self.slots) > 1 {
+            let mut own = Vec::with_capacity(self.slots.len() + SPARE);
+            own.extend_from_slice(&self.slots);
+            self.slots = Arc::new(own);
+        }
+        Arc::make_mut(&mut self.slots)
+    }
+
     fn position(&self, base: Value, offset: i32) -> usize {
-        self.slots
-            .partition_point(|slot| slot.key() < (base, offset))
+        let wanted = base.order_of(offset);
+        self.slots.partition_point(|slot| slot.order() < wanted)
     }
 
     /// The positions of the slots that overlap `length` bytes at `base + offset`.
@@ -93,7 +118,11 @@ impl State {
             slot.base == base && slot.offset.saturating_add(slot.width.into()) > offset
         };
         let before = self.slots[..start].last().is_some_and(reaches_in);
-        start - usize::from(before)..self.position(base, offset.saturating_add_unsigned(length))
+        let end = base.order_of(offset.saturating_add_unsigned(length));
+        let inside = self.slots[start..]
+            .iter()
+            .take_while(|slot| slot.order() < end);
+        start - usize::from(before)..start + inside.count()
     }
 
     /// What was last stored at exactly this place.
@@ -179,7 +208,12 @@ impl State {
             value: value.stale_if(address.is_stale()),
         };
         if is_listed || !replaced.is_empty() {
-            Rc::make_mut(&mut self.slots).splice(replaced, is_listed.then_some(slot));
+            let slots = self.slots_mut();
+            match (is_listed, replaced.len()) {
+                (true, 0) => slots.insert(replaced.start, slot),
+                (true, 1) => slots[replaced.start] = slot,
+                _ => _ = slots.splice(replaced, is_listed.then_some(slot)),
+            }
         }
     }
 
@@ -193,7 +227,7 @@ impl State {
         }
         let replaced = self.overlapping(base, offset, length);
         if !replaced.is_empty() {
-            Rc::make_mut(&mut self.slots).drain(replaced);
+            self.slots_mut().drain(replaced);
         }
     }
 
@@ -231,7 +265,7 @@ impl State {
             .iter()
             .any(|slot| !slot.value.is_stale() && affected(slot))
         {
-            for slot in Rc::make_mut(&mut self.slots) {
+            for slot in self.slots_mut() {
                 slot.value = slot.value.stale_if(affected(slot));
             }
         }
@@ -248,65 +282,53 @@ impl State {
         for register in 0..15 {
             let pair = [self.register(register), other.register(register)];
             merged.registers[usize::from(register)] =
-                merged.either(values, pair, |_| Origin::Register(point, register));
+                merged.either(values, pair, |_| Origin::register(point, register));
         }
-        if Rc::ptr_eq(&self.slots, &other.slots) || self.slots == other.slots {
+        if self.slots == other.slots {
             return merged;
         }
-        let mut places: Vec<Slot> = self
-            .slots
-            .iter()
-            .chain(other.slots.iter())
-            .copied()
-            .collect();
-        places.sort_by_key(Slot::key);
-        let mut slots: Vec<Slot> = Vec::with_capacity(self.slots.len());
-        for place in places.chunk_by(|a, b| a.key() == b.key()) {
-            let slot = place[0];
-            let pair = match *place {
-                [a, b] if a.width == b.width => [a.value, b.value],
-                [own, _] => {
-                    let address = values.offset(own.base, own.offset);
-                    [own.value, other.load(values, address, own.width)]
-                }
-                [only] if !only.is_in_own_frame() || is_worth_keeping(values, only.value) => {
-                    let address = values.offset(only.base, only.offset);
-                    let lacking =
-                        if self.slots.get(self.position(only.base, only.offset)) == Some(&only) {
-                            other
-                        } else {
-                            self
-                        };
-                    [only.value, lacking.load(values, address, only.width)]
-                }
-                _ => {
-                    merged.has_unlisted_writes |= !slot.is_in_own_frame();
+        let mut slots = Vec::with_capacity(self.slots.len());
+        for place in side_by_side(&self.slots, &other.slots) {
+            let (slot, other_value) = match place {
+                Side::Both(own, theirs) if own.width == theirs.width => (own, theirs.value),
+                Side::Left(only) | Side::Right(only)
+                    if only.is_in_own_frame() && !is_worth_keeping(values, only.value) =>
+                {
                     continue;
                 }
+                Side::Both(own, _) | Side::Left(own) => (own, other.load_at(values, own)),
+                Side::Right(theirs) => (theirs, self.load_at(values, theirs)),
             };
-            let origin =
-                |values: &mut Values| Origin::Slot(point, values.offset(slot.base, slot.offset));
+            let origin = |values: &mut Values| match values[slot.value] {
+                Term::Merge(own) if slot.merged_at(values, point).is_some() => own,
+                _ => Origin::slot(point, values.offset(slot.base, slot.offset)),
+            };
             slots.push(Slot {
-                value: merged.either(values, pair, origin),
+                value: merged.either(values, [slot.value, other_value], origin),
                 ..slot
             });
         }
-        merged.slots = Rc::new(slots);
+        if slots != *self.slots {
+            merged.slots = Arc::new(slots);
+        }
         merged
+    }
+
+    /// What this state holds in the place of another's slot.
+    fn load_at(&self, values: &mut Values, place: Slot) -> Value {
+        let address = values.offset(place.base, place.offset);
+        self.load(values, address, place.width)
     }
 
     /// Makes what `incoming` holds an input of the merges that this state made at `point`.
     pub(super) fn add_inputs_from(&self, incoming: &Self, values: &mut Values, point: u32) {
         for (register, merge) in (0..).zip(self.registers) {
-            if values[merge] == Term::Merge(Origin::Register(point, register)) {
+            if values[merge] == Term::Merge(Origin::register(point, register)) {
                 values.add_input(merge.fresh(), incoming.register(register));
             }
         }
         for slot in self.slots.iter() {
-            if let Term::Merge(Origin::Slot(own, address)) = values[slot.value]
-                && own == point
-                && values.split(address) == slot.key()
-            {
+            if let Some(address) = slot.merged_at(values, point) {
                 let input = incoming.load(values, address, slot.width);
                 values.add_input(slot.value.fresh(), input);
             }
@@ -337,11 +359,29 @@ impl State {
     }
 }
 
+/// Which of two states have a slot at some place.
+enum Side {
+    Left(Slot),
+    Right(Slot),
+    Both(Slot, Slot),
+}
+
+fn side_by_side<'a>(mut left: &'a [Slot], mut right: &'a [Slot]) -> impl Iterator<Item = Side> {
+    std::iter::from_fn(move || {
+        let order = |slots: &[Slot]| slots.first().map_or(i64::MAX, Slot::order);
+        Some(match order(left).cmp(&order(right)) {
+            Ordering::Less => Side::Left(*left.split_off_first()?),
+            Ordering::Greater => Side::Right(*right.split_off_first()?),
+            Ordering::Equal => Side::Both(*left.split_off_first()?, *right.split_off_first()?),
+        })
+    })
+}
+
 /// Whether a slot that only one of two paths has written could still explain a call.
 fn is_worth_keeping(values: &Values, value: Value) -> bool {
     match values[value] {
         Term::Constant(constant) => constant > 0x3F,
-        Term::Merge(Origin::Slot(..)) => true,
+        Term::Merge(origin) => origin.as_slot().is_some(),
         _ => values.frame_offset(value).is_some(),
     }
 }

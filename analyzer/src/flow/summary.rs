@@ -3,9 +3,10 @@
 use rustc_hash::FxHashMap;
 
 use super::calls::{ARGUMENTS, SCRATCH};
+use super::output::Output;
 use super::state::Slot;
 use super::value::Origin;
-use super::walk::{Output, Walker};
+use super::walk::Walker;
 use super::{Flow, State, Term, Value, Values};
 use crate::thumb::{self, LR, SP};
 
@@ -79,14 +80,16 @@ fn merged_exit(values: &mut Values, exits: &[State]) -> Option<State> {
         .iter()
         .map(|exit| exit.depth(values))
         .max_by_key(|&depth| (depth == 0, depth))?;
-    let chosen: Vec<_> = exits
+    let mut chosen: Vec<_> = exits
         .iter()
         .filter(|exit| exit.depth(values) == depth)
-        .cloned()
         .collect();
-    chosen
-        .into_iter()
-        .reduce(|merged, exit| merged.merge(&exit, values, u32::MAX))
+    let first = chosen.remove(0).clone();
+    Some(
+        chosen
+            .iter()
+            .fold(first, |merged, exit| merged.merge(exit, values, u32::MAX)),
+    )
 }
 
 impl Exit {
@@ -149,8 +152,10 @@ impl Walker<'_> {
             at,
             callee: &callee.values,
             before,
-            done: FxHashMap::default(),
+            done: std::mem::take(&mut self.translations),
         };
+        replay.done.clear();
+        replay.done.reserve(MOST_TERMS);
         if exit.has_unlisted_writes {
             // It may have reached pointers into the frame by loading through any argument.
             for register in thumb::registers(ARGUMENTS) {
@@ -176,6 +181,7 @@ impl Walker<'_> {
                 self.store(at, address, write.width, value, state);
             }
         }
+        self.translations = replay.done;
         Some(())
     }
 
@@ -189,7 +195,7 @@ impl Walker<'_> {
         if let Some(done) = replay.done.get(&value.fresh()) {
             return done.stale_if(value.is_stale());
         }
-        let origin = Origin::Call(replay.at, value.fresh());
+        let origin = Origin::call(replay.at, value.fresh());
         let may_nest = nesting < MOST_NESTING && replay.done.len() < MOST_TERMS;
         let mut part = |this: &mut Self, replay: &mut Replay<'_>, part| {
             this.translate(replay, part, nesting + 1, state)
@@ -241,7 +247,7 @@ impl Walker<'_> {
                     state.expose(&self.values, input);
                     self.values.add_input(merge, input);
                 }
-                merge
+                return merge.stale_if(value.is_stale());
             }
             _ => self.values.intern(Term::Opaque(origin)),
         };

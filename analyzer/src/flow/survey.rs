@@ -5,7 +5,7 @@ use crate::image::Image;
 use crate::thumb::{self, Access, Op, PC};
 
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Survey {
+pub(super) struct Survey {
     /// The targets of direct branches and calls, sorted. They only order the work.
     pub targets: Vec<u32>,
     /// Whether any instruction could return or leave. A recursive call has no summary to go by,
@@ -13,7 +13,7 @@ pub(crate) struct Survey {
     pub may_return: bool,
 }
 
-pub(crate) fn survey(image: &Image<'_>, function: &Function) -> Survey {
+pub(super) fn survey(image: &Image<'_>, function: &Function) -> Survey {
     let mut survey = Survey {
         targets: Vec::new(),
         may_return: !function.has_size,

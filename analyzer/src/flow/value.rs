@@ -2,9 +2,10 @@
 
 use std::ops::Index;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::SmallVec;
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
 
+use super::lists::Lists;
 use crate::thumb::{Arithmetic, Reg, SP};
 
 /// A [`Term`], and whether it is stale.
@@ -32,6 +33,11 @@ impl Value {
         Self(self.0 | u32::from(stale))
     }
 
+    /// A number that sorts like the pair of this base and `offset`.
+    pub(super) fn order_of(self, offset: i32) -> i64 {
+        (i64::from(self.0) << 32) + i64::from(offset)
+    }
+
     fn index(self) -> usize {
         (self.0 >> 1) as usize
     }
@@ -57,67 +63,114 @@ pub(crate) enum Term {
 
 /// Names a value by the place that makes it, so that a second visit finds the same one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Origin {
-    /// An instruction's address, and which of its results.
-    Result(u32, u32),
-    /// A call's address, and a value of the callee.
-    Call(u32, Value),
-    /// A meeting point, and a register.
-    Register(u32, Reg),
-    /// A meeting point, and the address of a slot.
-    Slot(u32, Value),
+// Without padding it leaves room for a term's tag, and terms are most of a flow's memory.
+#[repr(Rust, packed)]
+pub(crate) struct Origin {
+    kind: OriginKind,
+    place: u32,
+    detail: u32,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+enum OriginKind {
+    Result,
+    Call,
+    Register,
+    Slot,
+}
+
+impl Origin {
+    fn new(kind: OriginKind, place: u32, detail: u32) -> Self {
+        Self {
+            kind,
+            place,
+            detail,
+        }
+    }
+
+    /// A value of the callee, at the call at `address`.
+    pub(super) fn call(address: u32, value: Value) -> Self {
+        Self::new(OriginKind::Call, address, value.0)
+    }
+
+    pub(super) fn register(point: u32, register: Reg) -> Self {
+        Self::new(OriginKind::Register, point, register.into())
+    }
+
+    pub(super) fn slot(point: u32, address: Value) -> Self {
+        Self::new(OriginKind::Slot, point, address.0)
+    }
+
+    /// The address of the instruction whose result it is.
+    pub(crate) fn as_result(self) -> Option<u32> {
+        (self.kind == OriginKind::Result).then_some(self.place)
+    }
+
+    /// The meeting point, and the address of the slot.
+    pub(super) fn as_slot(self) -> Option<(u32, Value)> {
+        (self.kind == OriginKind::Slot).then_some((self.place, Value(self.detail)))
+    }
 }
 
 #[derive(Debug)]
 pub(crate) struct Values {
-    /// Each term, and whether the caller can evaluate it from the entry state.
-    terms: Vec<(Term, bool)>,
+    terms: Vec<Term>,
+    inputs: Lists<Value>,
+    inputs_added: usize,
     ids: FxHashMap<Term, Value>,
-    inputs: FxHashMap<Value, SmallVec<[Value; 4]>>,
+    /// For each term, whether the caller can evaluate it from the entry state.
+    is_from_entry: Vec<bool>,
 }
 
 impl Index<Value> for Values {
     type Output = Term;
 
     fn index(&self, value: Value) -> &Term {
-        &self.terms[value.index()].0
+        &self.terms[value.index()]
     }
 }
 
 impl Values {
-    pub(super) fn new() -> Self {
-        let terms = (0..15)
-            .map(|register| (Term::Entry(register), true))
-            .collect();
-        Self {
-            terms,
-            ids: FxHashMap::default(),
-            inputs: FxHashMap::default(),
-        }
+    /// With room for `expected` values.
+    pub(super) fn new(expected: usize) -> Self {
+        let mut values = Self {
+            terms: Vec::with_capacity(expected),
+            inputs: Lists::Growing(Vec::with_capacity(expected)),
+            inputs_added: 0,
+            ids: FxHashMap::with_capacity_and_hasher(expected, Default::default()),
+            is_from_entry: Vec::with_capacity(expected),
+        };
+        values.terms.extend((0..15).map(Term::Entry));
+        values.is_from_entry.resize(15, true);
+        values
     }
 
     /// Frees what only the making of new values needs.
     pub(super) fn finish(&mut self) {
-        self.ids = FxHashMap::default();
-        self.terms.shrink_to_fit();
+        (self.ids, self.is_from_entry) = Default::default();
+        self.terms = self.terms.to_vec();
+        self.inputs.pack();
     }
 
+    #[inline]
     pub(super) fn intern(&mut self, term: Term) -> Value {
-        let from_entry = match term {
-            Term::Entry(_) | Term::Constant(_) => true,
-            Term::Offset(base, _) => self.is_from_entry(base),
-            Term::Binary(_, a, b) => self.is_from_entry(a) && self.is_from_entry(b),
-            Term::Load { address, .. } => self.is_from_entry(address),
-            Term::Merge(_) | Term::Opaque(_) => false,
-        };
-        *self.ids.entry(term).or_insert_with(|| {
-            self.terms.push((term, from_entry));
-            Value((self.terms.len() as u32 - 1) << 1)
-        })
+        let next = Value((self.terms.len() as u32) << 1);
+        let value = *self.ids.entry(term).or_insert(next);
+        if value == next {
+            self.is_from_entry.push(match term {
+                Term::Entry(_) | Term::Constant(_) => true,
+                Term::Offset(base, _) => self.is_from_entry(base),
+                Term::Binary(_, a, b) => self.is_from_entry(a) && self.is_from_entry(b),
+                Term::Load { address, .. } => self.is_from_entry(address),
+                Term::Merge(_) | Term::Opaque(_) => false,
+            });
+            self.terms.push(term);
+        }
+        value
     }
 
     pub(super) fn is_from_entry(&self, value: Value) -> bool {
-        self.terms[value.index()].1
+        self.is_from_entry[value.index()]
     }
 
     pub(super) fn constant(&mut self, constant: u32) -> Value {
@@ -125,7 +178,11 @@ impl Values {
     }
 
     pub(super) fn opaque(&mut self, address: u32, result: u32) -> Value {
-        self.intern(Term::Opaque(Origin::Result(address, result)))
+        self.intern(Term::Opaque(Origin::new(
+            OriginKind::Result,
+            address,
+            result,
+        )))
     }
 
     pub(super) fn offset(&mut self, value: Value, by: i32) -> Value {
@@ -177,28 +234,24 @@ impl Values {
 
     /// Records that `merge` may be `input`.
     pub(super) fn add_input(&mut self, merge: Value, input: Value) {
-        if input == merge {
-            return;
-        }
-        let inputs = self.inputs.entry(merge).or_default();
-        if !inputs.contains(&input) {
-            inputs.push(input);
+        if input != merge && self.inputs.insert(merge.index(), input) {
+            self.inputs_added += 1;
         }
     }
 
     /// A count that grows whenever a merge gains an input.
     pub(super) fn inputs_added(&self) -> usize {
-        self.inputs.values().map(SmallVec::len).sum()
+        self.inputs_added
     }
 
     pub(super) fn forget_inputs_at_meeting_points(&mut self) {
-        self.inputs.retain(|merge, _| {
-            matches!(self.terms[merge.index()].0, Term::Merge(Origin::Call(..)))
+        self.inputs.clear_where(|merge| {
+            !matches!(self.terms[merge], Term::Merge(origin) if origin.kind == OriginKind::Call)
         });
     }
 
     pub(crate) fn inputs(&self, merge: Value) -> &[Value] {
-        self.inputs.get(&merge.fresh()).map_or(&[], |inputs| inputs)
+        self.inputs.get(merge.index())
     }
 
     pub(crate) fn as_constant(&self, value: Value) -> Option<u32> {
@@ -255,18 +308,14 @@ impl Values {
 
     /// The values that are not merges and that `value` may be.
     pub(crate) fn alternatives(&self, value: Value) -> Vec<Value> {
-        let mut found = self.closure([value], |_| SmallVec::new());
+        let mut found = self.closure([value], false);
         found.retain(|&value| !matches!(self[value], Term::Merge(_)));
         found
     }
 
     /// The `roots`, and all that they are merged or computed from. Loads are not looked into.
     pub(crate) fn ingredients(&self, roots: impl IntoIterator<Item = Value>) -> Vec<Value> {
-        self.closure(roots, |term| match term {
-            Term::Offset(base, _) => SmallVec::from_slice(&[base]),
-            Term::Binary(_, a, b) => SmallVec::from_buf([a, b]),
-            _ => SmallVec::new(),
-        })
+        self.closure(roots, true)
     }
 
     /// The constants among the ingredients. `table + index` is kept as an offset, so those count.
@@ -282,23 +331,29 @@ impl Values {
             .collect()
     }
 
-    fn closure(
-        &self,
-        roots: impl IntoIterator<Item = Value>,
-        parts: impl Fn(Term) -> SmallVec<[Value; 2]>,
-    ) -> Vec<Value> {
-        let mut seen = FxHashSet::default();
-        let mut found: Vec<_> = roots
-            .into_iter()
-            .filter(|&root| seen.insert(root))
-            .collect();
-        let mut next = 0;
+    fn closure(&self, roots: impl IntoIterator<Item = Value>, with_operands: bool) -> Vec<Value> {
+        // One bit for each term when it is fresh, and one for when it is stale.
+        let mut seen: SmallVec<[u64; 16]> = smallvec![0; self.terms.len().div_ceil(32)];
+        let seen = &mut seen[..];
+        let mut add = |found: &mut Vec<Value>, value: Value| {
+            let (word, bit) = (&mut seen[value.0 as usize / 64], 1 << (value.0 % 64));
+            if *word & bit == 0 {
+                *word |= bit;
+                found.push(value);
+            }
+        };
+        let (mut found, mut next) = (Vec::with_capacity(32), 0);
+        roots.into_iter().for_each(|root| add(&mut found, root));
         while let Some(&value) = found.get(next) {
-            let more = self.inputs(value).iter().copied().chain(parts(self[value]));
-            found.extend(
-                more.map(|part| part.stale_if(value.is_stale()))
-                    .filter(|&part| seen.insert(part)),
-            );
+            let parts = match self[value] {
+                Term::Merge(_) => self.inputs(value),
+                Term::Offset(base, _) if with_operands => &[base],
+                Term::Binary(_, a, b) if with_operands => &[a, b],
+                _ => &[],
+            };
+            for part in parts {
+                add(&mut found, part.stale_if(value.is_stale()));
+            }
             next += 1;
         }
         found

@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::history::{History, Stretch};
-use super::{Callee, Flow, Obstacle, Site, State, Store, Summary, Value, Values};
+use super::output::Output;
+use super::survey::Survey;
+use super::{Callee, Flow, Obstacle, State, Summary, Value, Values};
 use crate::ehabi::LandingPad;
 use crate::functions::{Function, FunctionId, Functions};
 use crate::image::Image;
@@ -20,22 +21,28 @@ const MOST_DEPTHS: usize = 6;
 const MOST_VARIANTS: usize = 24;
 
 /// What a walk needs to know about the rest of the image.
-pub(crate) struct Surroundings<'a> {
+#[derive(Clone, Copy)]
+pub(super) struct Surroundings<'a> {
     pub image: &'a Image<'a>,
-    pub functions: &'a mut Functions,
+    pub functions: &'a Functions,
+    pub surveys: &'a [Survey],
     /// The functions that have been walked so far.
     pub flows: &'a [Option<Flow>],
-    /// Of the others, those that are known not to return.
-    pub diverging: &'a FxHashSet<FunctionId>,
     /// The pointers to `Display::fmt` and its siblings.
     pub formatters: &'a FxHashSet<u32>,
     pub landing_pads: &'a [LandingPad],
     pub initial_sp: Option<u32>,
 }
 
-/// Executes the function symbolically. `targets` are those of its survey.
-pub(crate) fn walk(surroundings: Surroundings<'_>, id: FunctionId, targets: Vec<u32>) -> Flow {
-    let functions = &*surroundings.functions;
+/// Executes the function symbolically.
+///
+/// # Errors
+/// The addresses that it calls and at which no function is known yet.
+pub(super) fn walk(surroundings: Surroundings<'_>, id: FunctionId) -> Result<Flow, Vec<u32>> {
+    let (functions, targets) = (
+        surroundings.functions,
+        &surroundings.surveys[id.index()].targets,
+    );
     let code = functions[id].range.clone();
     // A Rust function without a mangled name shows by what it calls.
     let mut family = targets
@@ -49,9 +56,13 @@ pub(crate) fn walk(surroundings: Surroundings<'_>, id: FunctionId, targets: Vec<
         visited: vec![false; code.len().div_ceil(2)],
         around: surroundings,
         id,
+        bytes: surroundings.image.bytes_at(code.start),
+        holds_functions: functions.has_others_inside(id),
+        values: Values::new(48 + code.len().min(1 << 16)),
+        translations: FxHashMap::default(),
+        undiscovered: Vec::new(),
         code,
         targets,
-        values: Values::new(),
         blocks: Vec::new(),
         block_ids: FxHashMap::default(),
         queue: BTreeSet::new(),
@@ -65,24 +76,11 @@ pub(crate) fn walk(surroundings: Surroundings<'_>, id: FunctionId, targets: Vec<
     };
     walker.shared_edge(walker.code.start, State::on_entry(!is_rust));
     let outputs = walker.settle();
-    walker.finish(outputs)
-}
-
-/// What the latest pass over a block found.
-#[derive(Default)]
-pub(super) struct Output {
-    pub deepest: i32,
-    pub sites: Vec<Site>,
-    pub obstacles: Vec<(u32, Obstacle)>,
-    pub stores: Vec<Store>,
-    /// Values that leave the function's sight.
-    pub published: Vec<Value>,
-    pub exits: Vec<State>,
-    pub stretch: Option<Stretch>,
-    /// The blocks that it leads to, with the state that each gets.
-    edges: Vec<(usize, State)>,
-    /// Whether it jumps to a merged value, which may yet gain inputs.
-    pub jumps_to_merge: bool,
+    if walker.undiscovered.is_empty() {
+        Ok(walker.finish(outputs))
+    } else {
+        Err(walker.undiscovered)
+    }
 }
 
 struct Block {
@@ -92,6 +90,7 @@ struct Block {
     formatters: Vec<u32>,
     /// The only edge that leads here, as long as there is just one: a block, and a count within it.
     only_edge: Option<(usize, u32)>,
+    has_merged: bool,
     output: Output,
 }
 
@@ -112,7 +111,14 @@ pub(super) struct Walker<'a> {
     pub at_switch: Option<State>,
     /// For each halfword of the function.
     pub visited: Vec<bool>,
-    targets: Vec<u32>,
+    /// Room for [`Self::apply_summary`], kept from one call to the next.
+    pub translations: FxHashMap<Value, Value>,
+    pub undiscovered: Vec<u32>,
+    /// From the function's start to the end of its section.
+    bytes: &'a [u8],
+    /// Whether another function's symbol lies within its code.
+    holds_functions: bool,
+    targets: &'a [u32],
     blocks: Vec<Block>,
     block_ids: FxHashMap<u32, SmallVec<[usize; 2]>>,
     /// Lowest address first, which is close to the order in which the code runs.
@@ -153,11 +159,9 @@ impl Walker<'_> {
             .find(|&&id| self.blocks[id].formatters == formatters)
             .or(fallback.filter(|_| ids.len() >= MOST_VARIANTS));
         let Some(&id) = known else {
-            let depths: FxHashSet<_> = ids
-                .iter()
-                .map(|&id| self.blocks[id].state.depth(&self.values))
-                .collect();
-            if fallback.is_none() && depths.len() == MOST_DEPTHS {
+            let depth_of = |&id: &usize| self.blocks[id].state.depth(&self.values);
+            let depths = || ids.iter().map(depth_of).collect::<FxHashSet<_>>().len();
+            if fallback.is_none() && ids.len() >= MOST_DEPTHS && depths() == MOST_DEPTHS {
                 return self.obstacle(to, Obstacle::DynamicFrame);
             }
             ids.push(self.blocks.len());
@@ -169,6 +173,7 @@ impl Walker<'_> {
                 state,
                 formatters,
                 only_edge: edge,
+                has_merged: false,
                 output,
             });
         };
@@ -177,7 +182,7 @@ impl Walker<'_> {
         let state = if edge.is_some() && block.only_edge == edge {
             state
         } else {
-            block.only_edge = None;
+            (block.only_edge, block.has_merged) = (None, true);
             block.state.merge(&state, &mut self.values, id as u32)
         };
         if state != block.state {
@@ -212,9 +217,12 @@ impl Walker<'_> {
         // Early passes saw a loop's first values as constants. Only the last pass counts.
         self.values.forget_inputs_at_meeting_points();
         for (id, state) in outputs.iter().flat_map(|output| &output.edges) {
-            self.blocks[*id]
-                .state
-                .add_inputs_from(state, &mut self.values, *id as u32);
+            let block = &self.blocks[*id];
+            if block.has_merged {
+                block
+                    .state
+                    .add_inputs_from(state, &mut self.values, *id as u32);
+            }
         }
         outputs
     }
@@ -223,16 +231,8 @@ impl Walker<'_> {
         self.current = block;
         let (mut address, mut state) =
             (self.blocks[block].address, self.blocks[block].state.clone());
-        let stretch = Stretch {
-            code: address..address,
-            on_entry: state.registers,
-            writes: Vec::new(),
-            accesses: Vec::new(),
-        };
-        self.output = Output {
-            stretch: Some(stretch),
-            ..Output::default()
-        };
+        self.output = std::mem::take(&mut self.blocks[block].output);
+        self.output.restart(address, &state);
         let next_target = self
             .targets
             .get(self.targets.partition_point(|&target| target <= address));
@@ -267,15 +267,20 @@ impl Walker<'_> {
             return None;
         };
         self.steps_left = steps_left;
-        let instruction = thumb::decode(self.around.image.bytes_at(address), address);
+        let bytes = if self.code.contains(&address) {
+            &self.bytes[(address - self.code.start) as usize..]
+        } else {
+            self.around.image.bytes_at(address)
+        };
+        let instruction = thumb::decode(bytes, address);
         match instruction {
             None => self.obstacle(address, Obstacle::MissingCode),
             Some(Instruction { length, .. }) => {
                 let first = address.wrapping_sub(self.code.start) as usize / 2;
-                self.visited
-                    .get_mut(first..first + length as usize / 2)
-                    .unwrap_or_default()
-                    .fill(true);
+                let last = first + length as usize / 2 - 1;
+                if last < self.visited.len() {
+                    (self.visited[first], self.visited[last]) = (true, true);
+                }
             }
         }
         instruction
@@ -291,21 +296,23 @@ impl Walker<'_> {
         let before = state.registers;
         let next = self.execute(address, instruction, state);
         self.output.deepest = self.output.deepest.max(state.depth(&self.values));
+        let end = address + instruction.length;
         if let Some(stretch) = &mut self.output.stretch {
-            let end = address + instruction.length;
             stretch.code.end = stretch.code.end.max(end);
-            let changes = (0..)
-                .zip(before.iter().zip(state.registers))
-                .filter(|(_, (old, new))| *old != new);
-            stretch
+        }
+        let differs = |register: usize| u16::from(before[register] != state.registers[register]);
+        let changed = (0..15).fold(0, |mask, register| mask | differs(register) << register);
+        for register in thumb::registers(changed) {
+            self.output
                 .writes
-                .extend(changes.map(|(register, (_, new))| (end, register, new)));
+                .push((end, register, state.register(register)));
         }
         next
     }
 
     pub(super) fn starts_function(&self, address: u32) -> bool {
-        address != self.code.start && self.around.functions.is_declared(address)
+        let may_start = self.holds_functions || !self.code.contains(&address);
+        may_start && address != self.code.start && self.around.functions.is_declared(address)
     }
 
     /// Execution runs off the instruction at `from` into `next`. `may_stop` is for a call or a
@@ -334,22 +341,8 @@ impl Walker<'_> {
         }
     }
 
-    fn finish(mut self, outputs: Vec<Output>) -> Flow {
-        let mut all = Output::default();
-        let mut history = History::default();
-        for mut output in outputs {
-            all.deepest = all.deepest.max(output.deepest);
-            all.sites.append(&mut output.sites);
-            all.obstacles.append(&mut output.obstacles);
-            all.stores.append(&mut output.stores);
-            all.published.append(&mut output.published);
-            all.exits.append(&mut output.exits);
-            history.stretches.extend(output.stretch);
-        }
-        history.stretches.sort_by_key(|stretch| stretch.code.start);
-        all.sites.sort_by_key(|site| site.address);
-        all.obstacles.sort_unstable();
-        all.obstacles.dedup();
+    fn finish(mut self, mut outputs: Vec<Output>) -> Flow {
+        let (history, all) = (Output::history(&outputs), Output::sum(&mut outputs));
         let targets = all.sites.iter().filter_map(|site| match site.callee {
             Callee::Computed(target) => Some(site.arguments().iter().copied().chain([target])),
             Callee::Known(_) => None,
@@ -366,20 +359,25 @@ impl Walker<'_> {
         let follows_abi = all.deepest > 0 && !self.function().is_outlined();
         let summary = Summary::new(&mut self.values, &all, &used, follows_abi);
         self.values.finish();
-        self.literals.sort_unstable();
-        self.literals.dedup();
         Flow {
             frame: all.deepest.unsigned_abs(),
-            published: self.values.constants_in(all.published),
+            published: as_set(self.values.constants_in(all.published)),
             values: self.values,
             sites: all.sites,
             obstacles: all.obstacles,
             stores: all.stores,
             summary,
             history,
-            literals: self.literals,
+            literals: as_set(self.literals),
             uses_fpu: self.uses_fpu,
             is_secure_entry: self.is_secure_entry,
         }
     }
+}
+
+/// Sorted, without repeats and without spare room.
+fn as_set(mut words: Vec<u32>) -> Vec<u32> {
+    words.sort_unstable();
+    words.dedup();
+    words.to_vec()
 }

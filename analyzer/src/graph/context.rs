@@ -3,25 +3,41 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
+use super::interner::{Id, Interner};
 use crate::flow::Value;
 use crate::functions::FunctionId;
-use crate::names;
-use crate::pointers::{Answer, Origin, Path, Pointers, Query, Trace};
+use crate::pointers::{Answer, Hint, Origin, Path, Pointers, Query};
 use crate::program::Program;
+use crate::thumb::Reg;
 
 /// What a function needs to know about its callers.
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Question {
-    Pointer(Query),
+    /// A [`Query`].
+    Pointer(Reg, Id<Path>),
     /// How many of them are this function?
     Activations(FunctionId),
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Reply {
-    Pointer(Rc<Answer>),
+    Pointer(Id<Answer>),
     Activations(u32),
+}
+
+type Hints = Id<Vec<Hint>>;
+
+/// Where a trace sets out: the loads that it has to follow, and the types that are known already.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Start(Id<Path>, Hints);
+
+/// A [`crate::pointers::Trace`], with its parts interned.
+pub(super) struct Traced {
+    local: Id<Answer>,
+    queries: Box<[(Reg, Id<Path>, Hints)]>,
+    pub selects_element: bool,
 }
 
 /// One function in the chain.
@@ -30,8 +46,8 @@ pub(super) struct Activation {
     /// The call that led here. `None` for a root, whose callers are unknown.
     caller: Option<Origin>,
     /// In the order of asking.
-    pub asked: Vec<(Rc<Question>, Reply)>,
-    replies: FxHashMap<Rc<Question>, Reply>,
+    pub asked: Vec<(Question, Reply)>,
+    replies: FxHashMap<Question, Reply>,
 }
 
 impl Activation {
@@ -57,48 +73,112 @@ pub(super) struct Chain<'a> {
     pub activations: Vec<Activation>,
     /// The replies made and the values traced so far.
     pub work: usize,
-    traces: FxHashMap<(Origin, Value, Path), Rc<Trace>>,
+    /// Activations that have ended, kept for their memory.
+    spare: Vec<Activation>,
+    traces: FxHashMap<(Origin, Value, Start), Rc<Traced>>,
+    /// The results of [`Answer::absorb`].
+    absorbed: FxHashMap<(Id<Answer>, Id<Answer>, Hints), Id<Answer>>,
+    paths: Interner<Path>,
+    answers: Interner<Answer>,
+    hints: Interner<Vec<Hint>>,
+    no_hints: Hints,
 }
 
 impl<'a> Chain<'a> {
     pub(super) fn new(program: &'a Program<'a>, pointers: &'a Pointers<'a>) -> Self {
+        let mut hints = Interner::default();
         Self {
             program,
             pointers,
             activations: Vec::new(),
             work: 0,
+            spare: Vec::new(),
             traces: FxHashMap::default(),
+            absorbed: FxHashMap::default(),
+            paths: Interner::default(),
+            answers: Interner::default(),
+            no_hints: hints.id(Vec::new()),
+            hints,
         }
     }
 
     pub(super) fn push(&mut self, function: FunctionId, caller: Option<Origin>) {
+        let memory = self.spare.pop().map(|old| (old.asked, old.replies));
+        let (asked, replies) = memory.unwrap_or_default();
         self.activations.push(Activation {
             function,
             caller,
-            asked: Vec::new(),
-            replies: FxHashMap::default(),
+            asked,
+            replies,
         });
     }
 
-    pub(super) fn trace(&mut self, origin: Origin, value: Value, path: &Path) -> Rc<Trace> {
+    pub(super) fn pop(&mut self) {
+        /// A larger table takes longer to clear than a small one to make.
+        const LARGEST_SPARE: usize = 256;
+        let old = self.activations.pop();
+        if let Some(mut old) = old.filter(|old| old.asked.len() <= LARGEST_SPARE) {
+            old.asked.clear();
+            old.replies.clear();
+            self.spare.push(old);
+        }
+    }
+
+    pub(super) fn start(&mut self, path: Path, hints: Vec<Hint>) -> Start {
+        Start(self.paths.id(path), self.hints.id(hints))
+    }
+
+    pub(super) fn trace(&mut self, origin: Origin, value: Value, start: Start) -> Rc<Traced> {
         let trace = || {
-            let trace = self.pointers.trace(origin, value, path, Vec::new());
+            let (path, hints) = (&self.paths[start.0], self.hints[start.1].clone());
+            let trace = self.pointers.trace(origin, value, path, hints);
             self.work += trace.visits;
-            Rc::new(trace)
+            let intern = |(query, hints): (Query, _)| {
+                (
+                    query.register,
+                    self.paths.id(query.path),
+                    self.hints.id(hints),
+                )
+            };
+            Rc::new(Traced {
+                queries: trace.queries.into_iter().map(intern).collect(),
+                local: self.answers.id(trace.local),
+                selects_element: trace.selects_element,
+            })
         };
         self.traces
-            .entry((origin, value, path.clone()))
+            .entry((origin, value, start))
             .or_insert_with(trace)
             .clone()
     }
 
+    /// What a trace leaves to the caller: a register, and the path from there.
+    pub(super) fn queries(&self, trace: &Traced) -> impl Iterator<Item = (Reg, &Path)> {
+        trace
+            .queries
+            .iter()
+            .map(|&(register, path, _)| (register, &self.paths[path]))
+    }
+
     /// Completes a trace in the innermost function with its callers' answers.
-    pub(super) fn complete(&mut self, trace: &Trace) -> Answer {
-        for (query, _) in &trace.queries {
-            self.ask(&Rc::new(Question::Pointer(query.clone())));
+    pub(super) fn complete(&mut self, trace: &Traced) -> Answer {
+        for &(register, path, _) in &trace.queries {
+            self.ask(Question::Pointer(register, path));
         }
-        self.combine(self.activations.len() - 1, trace)
+        let answer = self.combine(self.activations.len() - 1, trace);
+        answer
+            .map(|id| self.answers[id].clone())
             .unwrap_or_default()
+    }
+
+    /// What `path` leads to from one of the innermost function's entry registers.
+    pub(super) fn follow_argument(&mut self, register: Reg, path: Path) -> Answer {
+        let trace = Traced {
+            local: self.answers.id(Answer::default()),
+            queries: [(register, self.paths.id(path), self.no_hints)].into(),
+            selects_element: false,
+        };
+        self.complete(&trace)
     }
 
     /// How many times `function` is in the chain.
@@ -107,7 +187,7 @@ impl<'a> Chain<'a> {
             .activations
             .last()
             .is_some_and(|last| last.function == function);
-        match self.ask(&Rc::new(Question::Activations(function))) {
+        match self.ask(Question::Activations(function)) {
             Reply::Activations(above) => above + u32::from(innermost),
             Reply::Pointer(_) => 0,
         }
@@ -115,65 +195,77 @@ impl<'a> Chain<'a> {
 
     /// Asks on behalf of the innermost function. Every function that the question passes through
     /// records it, because its own node depends on the reply as well.
-    pub(super) fn ask(&mut self, question: &Rc<Question>) -> Reply {
+    pub(super) fn ask(&mut self, question: Question) -> Reply {
         let top = self.activations.len() - 1;
-        let mut pending = vec![(top, question.clone())];
-        while let Some((level, question)) = pending.last().cloned() {
-            if self.activations[level].replies.contains_key(&question) {
-                pending.pop();
-                continue;
-            }
-            match self.reply(level, &question) {
+        if let Some(&known) = self.activations[top].replies.get(&question) {
+            return known;
+        }
+        // Each question here waits for the reply to the next, one level up.
+        let (mut waiting, mut question) = (SmallVec::<[Question; 16]>::new(), question);
+        loop {
+            let level = top - waiting.len();
+            match self.reply(level, question) {
                 Ok(reply) => {
                     self.work += 1;
                     let activation = &mut self.activations[level];
-                    activation.replies.insert(question.clone(), reply.clone());
+                    activation.replies.insert(question, reply);
                     activation.asked.push((question, reply));
+                    let Some(next) = waiting.pop() else {
+                        return reply;
+                    };
+                    question = next;
                 }
-                Err(first) => pending.push((level - 1, Rc::new(first))),
+                Err(first) => waiting.push(std::mem::replace(&mut question, first)),
             }
         }
-        self.activations[top].replies[question].clone()
     }
 
     /// The reply for the activation at `level`, or what its caller must ask first.
-    fn reply(&mut self, level: usize, question: &Question) -> Result<Reply, Question> {
+    fn reply(&mut self, level: usize, question: Question) -> Result<Reply, Question> {
         let Activation {
             function, caller, ..
         } = self.activations[level];
         Ok(match (question, caller) {
             (Question::Activations(_), None) => Reply::Activations(0),
-            (&Question::Activations(counted), Some(caller)) => {
-                match self.activations[level - 1].replies.get(question) {
+            (Question::Activations(counted), Some(caller)) => {
+                match self.activations[level - 1].replies.get(&question) {
                     Some(Reply::Activations(above)) => {
                         Reply::Activations(above + u32::from(caller.function == counted))
                     }
                     _ => return Err(Question::Activations(counted)),
                 }
             }
-            (Question::Pointer(query), None) => Reply::Pointer(Rc::new(Answer::from_outside(
-                query,
-                self.program.functions[function].any_name(names::is_formatting),
-            ))),
-            (Question::Pointer(query), Some(caller)) => {
-                let value = self.program.flow(caller.function).sites[caller.site]
-                    .state
-                    .register(query.register);
-                let trace = self.trace(caller, value, &query.path);
-                Reply::Pointer(Rc::new(self.combine(level - 1, &trace)?))
+            (Question::Pointer(_, path), None) => {
+                let is_formatting = self.program.functions[function].is_formatting();
+                let answer = Answer::from_outside(&self.paths[path], is_formatting);
+                Reply::Pointer(self.answers.id(answer))
+            }
+            (Question::Pointer(register, path), Some(caller)) => {
+                let site = &self.program.flow(caller.function).sites[caller.site];
+                let start = Start(path, self.no_hints);
+                let trace = self.trace(caller, site.state.register(register), start);
+                Reply::Pointer(self.combine(level - 1, &trace)?)
             }
         })
     }
 
-    fn combine(&self, level: usize, trace: &Trace) -> Result<Answer, Question> {
-        let mut answer = trace.local.clone();
-        for (query, hints) in &trace.queries {
-            let question = Question::Pointer(query.clone());
-            let Some(Reply::Pointer(theirs)) = self.activations[level].replies.get(&question)
+    fn combine(&mut self, level: usize, trace: &Traced) -> Result<Id<Answer>, Question> {
+        let mut answer = trace.local;
+        for &(register, path, hints) in &trace.queries {
+            let question = Question::Pointer(register, path);
+            let Some(&Reply::Pointer(theirs)) = self.activations[level].replies.get(&question)
             else {
                 return Err(question);
             };
-            answer.absorb(theirs, hints);
+            let absorb = || {
+                let mut sum = self.answers[answer].clone();
+                sum.absorb(&self.answers[theirs], &self.hints[hints]);
+                self.answers.id(sum)
+            };
+            answer = *self
+                .absorbed
+                .entry((answer, theirs, hints))
+                .or_insert_with(absorb);
         }
         Ok(answer)
     }

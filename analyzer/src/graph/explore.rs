@@ -10,7 +10,6 @@ use super::resolve::Resolver;
 use super::{Edge, Graph, Node, NodeId, Note, Resolution, Rules};
 use crate::flow::{Callee, Obstacle};
 use crate::functions::FunctionId;
-use crate::names;
 use crate::pointers::{Origin, Pointers};
 use crate::program::Program;
 
@@ -128,7 +127,7 @@ impl<'a> Explorer<'a> {
                 },
                 target,
             );
-            self.chain.activations.pop();
+            self.chain.pop();
         }
         self.resolutions.entry((function, site)).or_default()
     }
@@ -160,7 +159,7 @@ impl<'a> Explorer<'a> {
         let mut node = Node {
             function,
             frame: flow.frame,
-            edges: Vec::new(),
+            edges: Vec::with_capacity(flow.sites.len()),
             notes: Vec::new(),
         };
         node.notes.extend(
@@ -234,10 +233,21 @@ impl<'a> Explorer<'a> {
         };
         let calls = match call.callee {
             Callee::Known(callee) => {
-                let elements = self.resolver.elements(&mut self.chain, origin);
+                let Some(elements) = self.resolver.elements(&mut self.chain, origin) else {
+                    frame.next_site += 1;
+                    return self.call(node, origin, callee);
+                };
                 elements
                     .into_iter()
-                    .map(|element| (Origin { element, ..origin }, callee))
+                    .map(|element| {
+                        (
+                            Origin {
+                                element: Some(element),
+                                ..origin
+                            },
+                            callee,
+                        )
+                    })
                     .collect()
             }
             Callee::Computed(target) => {
@@ -296,7 +306,7 @@ impl<'a> Explorer<'a> {
         } else {
             self.chain.push(callee, Some(origin));
             if let Some(known) = self.memo.find(callee, |question| self.chain.ask(question)) {
-                self.chain.activations.pop();
+                self.chain.pop();
                 known
             } else {
                 let node = self.add_node(callee);
@@ -342,7 +352,7 @@ impl<'a> Explorer<'a> {
         };
         let is_helper =
             self.rules.in_models.contains(&callee) || function.is_outlined() || function.is_thunk();
-        let most = if function.any_name(names::is_in_core_fmt) || is_helper {
+        let most = if function.is_in_core_fmt() || is_helper {
             MOST_FORMATTING_CONTEXTS
         } else {
             MOST_CONTEXTS
@@ -357,20 +367,21 @@ impl<'a> Explorer<'a> {
     }
 
     fn leave(&mut self) {
-        let (Some(frame), Some(activation)) = (self.frames.pop(), self.chain.activations.pop())
+        let (Some(frame), Some(activation)) = (self.frames.pop(), self.chain.activations.last())
         else {
             return;
         };
-        self.levels[activation.function.index()].pop();
+        let (function, depends_on_callers) = (activation.function, activation.depends_on_callers());
+        self.memo.insert(function, &activation.asked, frame.node);
+        self.chain.pop();
+        self.levels[function.index()].pop();
         // The recursive calls bring other arguments. If arguments matter, they need a node that
         // holds for all of them.
-        if activation.depends_on_callers() && !frame.back_edges.is_empty() {
-            let general = self.root(activation.function);
+        if depends_on_callers && !frame.back_edges.is_empty() {
+            let general = self.root(function);
             for (node, edge) in frame.back_edges {
                 self.graph.nodes[node].edges[edge].callee = general;
             }
         }
-        self.memo
-            .insert(activation.function, &activation.asked, frame.node);
     }
 }

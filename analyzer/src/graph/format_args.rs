@@ -3,19 +3,19 @@
 //! `core::fmt::write` takes a template and a pointer to pairs of a value and its formatting
 //! function. The array has no length. The template says which of its elements are used.
 
-use super::context::Chain;
+use super::context::{Chain, Start, Traced};
 use crate::flow::{Callee, Value};
 use crate::functions::FunctionId;
 use crate::image::Image;
 use crate::names;
-use crate::pointers::{Answer, Cause, Origin, Path, Query, Trace, Trust};
+use crate::pointers::{Answer, Cause, Origin, Path, Trust};
 use crate::program::Program;
 
 const MOST_ARGUMENTS: u16 = 256;
 
 /// For each site of the function, whether it belongs to `core::fmt::write`.
 pub(super) fn sites_in_write(program: &Program<'_>, function: FunctionId) -> Vec<bool> {
-    program.sites_within(function, |name| {
+    program.sites_within(function, "fmt", |name| {
         ["core::fmt::write", "core::fmt::run"].contains(&names::without_clone_suffix(name))
     })
 }
@@ -26,10 +26,10 @@ pub(super) fn way_to_pointer(
     program: &Program<'_>,
     chain: &mut Chain<'_>,
     origin: Origin,
-) -> Option<(Value, Path)> {
+) -> Option<(Value, Start)> {
     let (site, direct) = (
         &program.flow(origin.function).sites[origin.site],
-        Path::direct(Trust::Frozen),
+        chain.start(Path::direct(Trust::Frozen), Vec::new()),
     );
     let helper = match site.callee {
         Callee::Computed(target) => return Some((target, direct)),
@@ -51,12 +51,11 @@ pub(super) fn way_to_pointer(
                     element: None,
                 },
                 target,
-                &direct,
+                direct,
             );
-            trace
-                .queries
-                .first()
-                .map(|(query, _)| (site.state.register(query.register), query.path.clone()))
+            let (register, path) = chain.queries(&trace).next()?;
+            let path = path.clone();
+            Some((site.state.register(register), chain.start(path, Vec::new())))
         })
 }
 
@@ -65,7 +64,7 @@ pub(super) fn formatters(
     program: &Program<'_>,
     chain: &mut Chain<'_>,
     origin: Origin,
-    (value, path): (Value, Path),
+    (value, start): (Value, Start),
 ) -> Option<Vec<(u16, Answer)>> {
     let trace = |chain: &mut Chain<'_>, element| {
         chain.trace(
@@ -74,7 +73,7 @@ pub(super) fn formatters(
                 ..origin
             },
             value,
-            &path,
+            start,
         )
     };
     let first = trace(chain, 0);
@@ -126,25 +125,12 @@ pub(super) fn formatters(
 }
 
 /// The template is the argument just before the array.
-fn used_elements(image: &Image<'_>, chain: &mut Chain<'_>, first: &Trace) -> Option<Vec<u16>> {
-    let [(array, _)] = &first.queries[..] else {
+fn used_elements(image: &Image<'_>, chain: &mut Chain<'_>, first: &Traced) -> Option<Vec<u16>> {
+    let [(array, path)] = chain.queries(first).collect::<Vec<_>>()[..] else {
         return None;
     };
-    (array.path.steps.len() == 1 && (1..=3).contains(&array.register)).then_some(())?;
-    let ask = |chain: &mut Chain<'_>, register| {
-        let queries = vec![(
-            Query {
-                register,
-                path: Path::direct(Trust::Frozen),
-            },
-            Vec::new(),
-        )];
-        chain.complete(&Trace {
-            queries,
-            ..Trace::default()
-        })
-    };
-    let templates = ask(chain, array.register - 1);
+    (path.steps.len() == 1 && (1..=3).contains(&array)).then_some(())?;
+    let templates = chain.follow_argument(array - 1, Path::direct(Trust::Frozen));
     templates.unknowns.is_empty().then_some(())?;
     let mut elements = Vec::new();
     // A null template is the `None` of an `Option<Arguments>`, whose other word is garbage.

@@ -3,16 +3,16 @@
 //! Exploring a function asks its questions in an order that depends only on the answers so far.
 //! Its nodes therefore form a decision tree, and a look-up asks no question needlessly.
 
-use std::rc::Rc;
-
 use rustc_hash::FxHashMap;
 
 use super::NodeId;
 use super::context::{Question, Reply};
 use crate::functions::FunctionId;
 
-pub(super) enum Decision {
-    Ask(Rc<Question>, FxHashMap<Reply, usize>),
+#[derive(Clone, Copy)]
+enum Decision {
+    /// With the first reply that was seen. The decision for that one comes next in the list.
+    Ask(Question, Reply),
     Known(NodeId),
 }
 
@@ -20,20 +20,25 @@ pub(super) enum Decision {
 pub(super) struct Memo {
     roots: FxHashMap<FunctionId, usize>,
     decisions: Vec<Decision>,
+    /// Where each other reply leads from a decision.
+    branches: FxHashMap<(usize, Reply), usize>,
 }
 
 impl Memo {
     pub(super) fn find(
         &self,
         function: FunctionId,
-        mut ask: impl FnMut(&Rc<Question>) -> Reply,
+        mut ask: impl FnMut(Question) -> Reply,
     ) -> Option<NodeId> {
         let mut at = *self.roots.get(&function)?;
         loop {
-            match &self.decisions[at] {
-                Decision::Known(node) => return Some(*node),
-                Decision::Ask(question, replies) => at = *replies.get(&ask(question))?,
-            }
+            at = match self.decisions[at] {
+                Decision::Known(node) => return Some(node),
+                Decision::Ask(question, first) => match ask(question) {
+                    reply if reply == first => at + 1,
+                    reply => *self.branches.get(&(at, reply))?,
+                },
+            };
         }
     }
 
@@ -41,28 +46,27 @@ impl Memo {
     pub(super) fn insert(
         &mut self,
         function: FunctionId,
-        asked: &[(Rc<Question>, Reply)],
+        asked: &[(Question, Reply)],
         node: NodeId,
     ) {
         let fresh = self.decisions.len();
-        let (mut at, mut rest) = (*self.roots.entry(function).or_insert(fresh), asked);
+        let (mut at, mut rest) = (*self.roots.entry(function).or_insert(fresh), asked.iter());
         while at != fresh {
-            match (&mut self.decisions[at], rest) {
-                (Decision::Ask(expected, replies), [(question, reply), later @ ..])
+            at = match (self.decisions[at], rest.next()) {
+                (Decision::Ask(expected, first), Some(&(question, reply)))
                     if expected == question =>
                 {
-                    (at, rest) = (*replies.entry(reply.clone()).or_insert(fresh), later);
+                    if reply == first {
+                        at + 1
+                    } else {
+                        *self.branches.entry((at, reply)).or_insert(fresh)
+                    }
                 }
                 _ => return,
-            }
+            };
         }
-        for (question, reply) in rest {
-            let next = self.decisions.len() + 1;
-            self.decisions.push(Decision::Ask(
-                question.clone(),
-                FxHashMap::from_iter([(reply.clone(), next)]),
-            ));
-        }
+        self.decisions
+            .extend(rest.map(|&(question, reply)| Decision::Ask(question, reply)));
         self.decisions.push(Decision::Known(node));
     }
 }

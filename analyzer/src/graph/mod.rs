@@ -9,8 +9,10 @@ mod bounds;
 mod context;
 mod explore;
 mod format_args;
+mod interner;
 mod memo;
 mod models;
+mod name_search;
 mod resolve;
 mod rules;
 

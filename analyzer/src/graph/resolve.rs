@@ -4,12 +4,13 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::context::Chain;
+use super::context::{Chain, Start};
+use super::rules::Restriction;
 use super::{Note, Rules, format_args};
 use crate::flow::Value;
 use crate::functions::FunctionId;
 use crate::pointers::{
-    Answer, Candidates, Cause, Hint, Origin, Path, Pointers, Slot, Trace, Trust, Unknown,
+    Answer, Candidates, Cause, Hint, Origin, Path, Pointers, Slot, Trust, Unknown,
 };
 use crate::program::Program;
 use crate::{Evidence, names};
@@ -57,7 +58,7 @@ pub(super) struct Resolver<'a> {
     rules: &'a Rules,
     candidates: FxHashMap<Unknown, Rc<Candidates>>,
     in_write: FxHashMap<FunctionId, Vec<bool>>,
-    first_traces: FxHashMap<Origin, Rc<Trace>>,
+    starts: FxHashMap<Origin, Start>,
 }
 
 impl<'a> Resolver<'a> {
@@ -72,7 +73,7 @@ impl<'a> Resolver<'a> {
             rules,
             candidates: FxHashMap::default(),
             in_write: FxHashMap::default(),
-            first_traces: FxHashMap::default(),
+            starts: FxHashMap::default(),
         }
     }
 
@@ -93,7 +94,8 @@ impl<'a> Resolver<'a> {
                 self.add(&mut resolution, origin, &answer, Some(element));
             }
         } else {
-            let trace = self.first_trace(origin, target);
+            let start = self.start(chain, origin);
+            let trace = chain.trace(origin, target, start);
             let mut answer = chain.complete(&trace);
             let in_write = self.is_in_write(origin);
             self.share_hints(&mut answer, in_write);
@@ -103,10 +105,10 @@ impl<'a> Resolver<'a> {
         resolution
     }
 
-    /// The trace of a call's target within the function that makes the call.
-    fn first_trace(&mut self, origin: Origin, target: Value) -> Rc<Trace> {
-        let (program, pointers) = (self.program, self.pointers);
-        let trace = || {
+    /// What the function that makes a call says about its target.
+    fn start(&mut self, chain: &mut Chain<'_>, origin: Origin) -> Start {
+        let program = self.program;
+        let start = || {
             let function = &program.functions[origin.function];
             let address = program.flow(origin.function).sites[origin.site].address;
             let inlined = program.debug.inlined_names(function.address(), address);
@@ -118,28 +120,15 @@ impl<'a> Resolver<'a> {
                 is_formatting,
                 ..Path::direct(Trust::Fresh)
             };
-            Rc::new(pointers.trace(
-                origin,
-                target,
-                &path,
-                Vec::from_iter(Hint::for_call_in(innermost)),
-            ))
+            chain.start(path, Vec::from_iter(Hint::for_call_in(innermost)))
         };
-        self.first_traces
-            .entry(origin)
-            .or_insert_with(trace)
-            .clone()
+        *self.starts.entry(origin).or_insert_with(start)
     }
 
     /// For a direct call: the arguments of `format_args!` that it is made for, if it is.
-    pub(super) fn elements(&mut self, chain: &mut Chain<'_>, origin: Origin) -> Vec<Option<u16>> {
-        let arguments = self.format_arguments(chain, origin);
-        arguments.map_or(vec![None], |arguments| {
-            arguments
-                .into_iter()
-                .map(|(element, _)| Some(element))
-                .collect()
-        })
+    pub(super) fn elements(&mut self, chain: &mut Chain<'_>, origin: Origin) -> Option<Vec<u16>> {
+        let arguments = self.format_arguments(chain, origin)?;
+        Some(arguments.into_iter().map(|(element, _)| element).collect())
     }
 
     fn format_arguments(
@@ -163,7 +152,7 @@ impl<'a> Resolver<'a> {
             self.program
                 .functions
                 .pointed_to(word)
-                .is_some_and(|id| self.program.functions[id].any_name(names::is_writer))
+                .is_some_and(|id| self.program.functions[id].is_writer())
         };
         let calls_writer = in_write || answer.words.iter().any(is_writer);
         let of_all = |hints: fn(&Unknown) -> &Vec<Hint>| {
@@ -210,7 +199,8 @@ impl<'a> Resolver<'a> {
             );
             resolution.evidence.push(evidence);
         }
-        if answer.unknowns.is_empty() || self.rules.unused_hooks.contains(&origin.function) {
+        let restriction = self.rules.restriction(origin.function);
+        if answer.unknowns.is_empty() || restriction == Some(Restriction::NothingInstalled) {
             return;
         }
         let address = self.program.flow(origin.function).sites[origin.site].address;
@@ -230,25 +220,21 @@ impl<'a> Resolver<'a> {
             }
             let find = || Rc::new(self.pointers.candidates(unknown));
             let candidates = self.candidates.entry(unknown.clone()).or_insert_with(find);
-            let is_in_task = unknown.hints.is_empty()
-                && self.rules.within_async_tasks.contains(&origin.function);
             let is_possible = |&&target: &&FunctionId| {
-                !is_in_task || !self.program.functions[target].is_embassy_task()
+                restriction.is_none_or(|own| own.allows(unknown, &self.program.functions[target]))
             };
-            resolution.targets.extend(
-                candidates
-                    .functions
-                    .iter()
-                    .filter(is_possible)
-                    .map(|&target| (target, element)),
-            );
+            let mut possible = candidates.functions.iter().filter(is_possible).peekable();
+            let has_no_candidate = possible.peek().is_none();
+            resolution
+                .targets
+                .extend(possible.map(|&target| (target, element)));
             resolution.evidence.extend(&candidates.evidence);
             // A type with nothing to drop has a null in that slot.
             let is_drop = unknown
                 .hints
                 .iter()
                 .any(|hint| matches!(hint, Hint::Method { slot: 0, .. }));
-            if candidates.functions.is_empty() && answer.words.is_empty() && !is_drop {
+            if has_no_candidate && answer.words.is_empty() && !is_drop {
                 let is_typed = !unknown.hints.is_empty() && unknown.cause != Cause::Parameter;
                 resolution.notes.push(if is_typed {
                     Note::NoTarget

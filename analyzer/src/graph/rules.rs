@@ -3,9 +3,11 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::models::MODELS;
+use super::name_search::NameSearch;
 use super::{Model, Note};
 use crate::annotations::matching;
 use crate::functions::{Function, FunctionId};
+use crate::pointers::Unknown;
 use crate::program::Program;
 use crate::roots::kernel;
 use crate::{Annotation, Pattern};
@@ -35,6 +37,25 @@ pub(super) struct CallRule {
     pub external_stack: Option<u32>,
 }
 
+/// What a library's design says about the pointers that a function calls, where they are lost.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Restriction {
+    /// It calls only what the program installs, and the program installs nothing.
+    NothingInstalled,
+    /// It is a task of embassy, or one calls it directly. Only an executor polls a task, and no
+    /// executor runs inside one.
+    WithinAsyncTask,
+}
+
+impl Restriction {
+    pub(super) fn allows(self, pointer: &Unknown, target: &Function) -> bool {
+        match self {
+            Self::NothingInstalled => false,
+            Self::WithinAsyncTask => !pointer.hints.is_empty() || !target.is_embassy_task(),
+        }
+    }
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Rules {
     pub(super) limits: FxHashMap<FunctionId, Limit>,
@@ -43,11 +64,7 @@ pub(crate) struct Rules {
     /// An annotation's index, and its bytes.
     pub(super) stacks: FxHashMap<FunctionId, (usize, u32)>,
     pub(super) frames: FxHashMap<FunctionId, (usize, u32)>,
-    /// Library functions that call only what the program installs, where it installs nothing.
-    pub(super) unused_hooks: Vec<FunctionId>,
-    /// embassy's tasks, and all that they call directly. Only an executor polls a task, and no
-    /// executor runs inside one.
-    pub(super) within_async_tasks: FxHashSet<FunctionId>,
+    restrictions: FxHashMap<FunctionId, Restriction>,
     calls: Vec<CallRule>,
     never: FxHashMap<FunctionId, Vec<(usize, Option<Callers>)>>,
     /// Each pattern that selects nothing, with the index of its annotation.
@@ -56,16 +73,22 @@ pub(crate) struct Rules {
 
 impl Rules {
     pub(crate) fn new(program: &Program<'_>, annotations: &[Annotation]) -> Self {
+        let in_tasks = within_async_tasks(program)
+            .into_iter()
+            .map(|id| (id, Restriction::WithinAsyncTask));
+        let hooks = unused_signal_hooks(program)
+            .into_iter()
+            .map(|id| (id, Restriction::NothingInstalled));
         let mut rules = Self {
-            unused_hooks: unused_signal_hooks(program),
-            within_async_tasks: within_async_tasks(program),
+            restrictions: in_tasks.chain(hooks).collect(),
             ..Self::default()
         };
+        let names = NameSearch::new(&program.functions);
         MODELS
             .iter()
             // Our kernel lets its panic handler panic, and limits that itself.
             .filter(|model| model.name != "panic" || !kernel::is_present(program))
-            .for_each(|model| rules.add_model(program, model));
+            .for_each(|model| rules.add_model(program, &names, model));
         for (function, depth) in kernel::reentry_limits(program) {
             let limit = Limit {
                 depth,
@@ -80,14 +103,9 @@ impl Rules {
         rules
     }
 
-    fn add_model(&mut self, program: &Program<'_>, model: &'static Model) {
-        let all = |patterns: &[&str]| -> Vec<_> {
-            // A model names a library's function in full. `app::qsort` is not newlib's.
-            let patterns: Vec<_> = patterns.iter().map(|&text| Pattern::new(text)).collect();
-            program.functions.select(|function| {
-                function.any_name(|name| patterns.iter().any(|own| own.matches_in_full(name)))
-            })
-        };
+    fn add_model(&mut self, program: &Program<'_>, names: &NameSearch<'_>, model: &'static Model) {
+        // A model names a library's function in full. `app::qsort` is not newlib's.
+        let all = |patterns| names.matching_in_full(patterns);
         let covers_any_cycle = model.through == ["*"];
         let limit = Limit {
             depth: model.depth,
@@ -190,6 +208,10 @@ impl Rules {
         self.unmatched
             .extend(is_unmatched.then(|| (index, pattern.clone())));
         callers
+    }
+
+    pub(super) fn restriction(&self, caller: FunctionId) -> Option<Restriction> {
+        self.restrictions.get(&caller).copied()
     }
 
     /// The annotations that give the targets of the indirect call at `address`.

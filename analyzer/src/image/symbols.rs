@@ -85,6 +85,8 @@ impl<'data> Symbols<'data> {
         // An empty run of data may share its address with the code that follows. Code wins.
         runs.sort_unstable();
         runs.dedup_by_key(|run| run.0);
+        // One run for all adjacent code keeps the search for the next data short.
+        runs.dedup_by(|later, earlier| !later.1 && !earlier.1);
         let by_name = all
             .iter()
             .enumerate()

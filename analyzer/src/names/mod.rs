@@ -11,7 +11,7 @@ pub use shorten::shorten;
 /// The name as the source spells it, without hashes. A name that is not mangled stays as it is.
 pub(crate) fn demangle(symbol: &str) -> String {
     let mut name = Limited {
-        text: String::new(),
+        text: String::with_capacity(symbol.len()),
         most: symbol.len() * MOST_GROWTH,
     };
     // Rust goes first, because its legacy names are valid C++ names too.
@@ -52,13 +52,16 @@ impl Write for Limited {
 
 /// Whether the symbol is in either of Rust's manglings. The legacy one ends in a hash.
 pub(crate) fn is_rust(symbol: &str) -> bool {
-    let ends_in_hash = |(at, _)| symbol.as_bytes().get(at + 19) == Some(&b'E');
+    let ends_in_hash = |end: &[u8]| end.starts_with(b"17h") && end[19] == b'E';
     symbol.starts_with("_R")
-        || symbol.starts_with("_ZN") && symbol.match_indices("17h").any(ends_in_hash)
+        || symbol.starts_with("_ZN") && symbol.as_bytes().windows(20).rev().any(ends_in_hash)
 }
 
 /// The name without what a compiler appends to its copies: `.part.2`, `.constprop.0`, `.llvm.123`.
 pub(crate) fn without_clone_suffix(name: &str) -> &str {
+    if !name.contains('.') {
+        return name;
+    }
     if let Some((original, _)) = name.split_once(" [clone ") {
         return original;
     }
@@ -136,13 +139,22 @@ pub(crate) fn trait_method(name: &str) -> Option<TraitMethod<'_>> {
     })
 }
 
+/// The parts of the name, if the path of its trait starts with `prefix`.
+fn method_of<'a>(name: &'a str, prefix: &str) -> Option<TraitMethod<'a>> {
+    // Most names fail here, which is far quicker.
+    name.contains(prefix).then_some(())?;
+    trait_method(name).filter(|found| found.trait_path.starts_with(prefix))
+}
+
 /// Splits at the first `separator` that is outside angle brackets.
 pub(crate) fn split_at_depth_zero<'a>(
     text: &'a str,
     separator: &str,
 ) -> Option<(&'a str, &'a str)> {
     let mut depth = 0u32;
-    for (at, character) in text.char_indices() {
+    let first = *separator.as_bytes().first()?;
+    for at in memchr::memchr3_iter(b'<', b'>', first, text.as_bytes()) {
+        let character = char::from(text.as_bytes()[at]);
         let is_arrow = character == '>' && text[..at].ends_with('-');
         match character {
             _ if is_arrow => {}
@@ -169,15 +181,14 @@ pub(crate) fn dropped_type(name: &str) -> Option<&str> {
             );
         }
     }
-    trait_method(name)
+    method_of(name, "core::ops::drop::Drop")
         .filter(|found| found.trait_path == "core::ops::drop::Drop" && found.method == "drop")
         .map(|found| found.self_type)
 }
 
 /// Whether the function is the `fmt` of `Display`, `Debug` or one of their siblings.
 pub(crate) fn is_formatter(name: &str) -> bool {
-    trait_method(name)
-        .is_some_and(|found| found.trait_path.starts_with("core::fmt::") && found.method == "fmt")
+    method_of(name, "core::fmt::").is_some_and(|found| found.method == "fmt")
 }
 
 /// Whether the function is one of those, or belongs to `core::fmt`.
@@ -188,7 +199,8 @@ pub(crate) fn is_formatting(name: &str) -> bool {
 /// Whether the function is a method of `core::fmt::Write`.
 pub(crate) fn is_writer(name: &str) -> bool {
     name.starts_with("core::fmt::Write::")
-        || trait_method(name).is_some_and(|found| found.trait_path == "core::fmt::Write")
+        || method_of(name, "core::fmt::Write")
+            .is_some_and(|found| found.trait_path == "core::fmt::Write")
 }
 
 /// Whether the function belongs to the `core::fmt` module or to one of its types.

@@ -27,10 +27,14 @@ impl Pattern {
         self.matches_spelling(name, |spelling| glob(&self.0, spelling))
     }
 
+    /// The identifiers in it. A name that matches contains them all.
+    pub(crate) fn words(&self) -> impl Iterator<Item = &str> {
+        self.0.split(|c: char| !c.is_alphanumeric() && c != '_')
+    }
+
     fn matches_spelling(&self, name: &str, matches: impl Fn(&str) -> bool) -> bool {
         // Most names fail here, before anything is allocated.
-        let mut words = self.0.split(|c: char| !c.is_alphanumeric() && c != '_');
-        if !words.all(|word| name.contains(word)) {
+        if !self.words().all(|word| name.contains(word)) {
             return false;
         }
         let plain = plain(name);

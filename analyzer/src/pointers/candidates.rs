@@ -77,8 +77,7 @@ fn without_indirect_calls(program: &Program<'_>) -> Vec<bool> {
     let mut is_plain = vec![false; program.functions.len()];
     for &id in &program.bottom_up {
         let flow = program.flow(id);
-        let is_exempt =
-            !flow.summary.returns() || program.functions[id].any_name(names::is_in_core_fmt);
+        let is_exempt = !flow.summary.returns() || program.functions[id].is_in_core_fmt();
         let calls_plain =
             |site: &Site| matches!(site.callee, Callee::Known(callee) if is_plain[callee.index()]);
         is_plain[id.index()] = is_exempt || flow.sites.iter().all(calls_plain);
@@ -295,8 +294,7 @@ impl Pointers<'_> {
     }
 
     fn formatters(&self) -> Vec<FunctionId> {
-        let is_formatter =
-            |taken: &&Taken| self.program.functions[taken.id].any_name(names::is_formatter);
+        let is_formatter = |taken: &&Taken| self.program.functions[taken.id].is_formatter();
         self.pool()
             .iter()
             .filter(is_formatter)

@@ -26,7 +26,7 @@ use smallvec::SmallVec;
 pub(crate) use arguments::{Argument, lift};
 pub(crate) use candidates::Candidates;
 pub(crate) use hints::Hint;
-pub(crate) use trace::{Origin, Trace};
+pub(crate) use trace::Origin;
 
 use crate::Evidence;
 use crate::functions::FunctionId;
@@ -131,7 +131,9 @@ impl Path {
     }
 
     fn weaken_if_stale(&mut self, is_stale: bool) {
-        self.weaken(if is_stale { Trust::Stale } else { Trust::Fresh });
+        if is_stale {
+            self.weaken(Trust::Stale);
+        }
     }
 
     /// The index in a vtable that the last load would read.
@@ -149,14 +151,14 @@ impl Path {
 
 impl Answer {
     /// The answer for a function whose callers are not known.
-    pub(crate) fn from_outside(query: &Query, is_formatter: bool) -> Self {
+    pub(crate) fn from_outside(path: &Path, is_formatter: bool) -> Self {
         let unknown = Unknown {
             cause: Cause::Parameter,
             hints: Vec::new(),
             former: Vec::new(),
             hints_are_from_callee: false,
-            slot: query.path.slot(),
-            may_be_formatter: is_formatter && query.path.steps.len() > 1,
+            slot: path.slot(),
+            may_be_formatter: is_formatter && path.steps.len() > 1,
         };
         Self {
             words: Vec::new(),

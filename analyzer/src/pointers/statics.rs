@@ -42,10 +42,8 @@ impl Statics {
         let mut stores = Vec::new();
         for (function, flow) in program.flows() {
             published.extend(&flow.published);
-            published.extend(
-                flow.values
-                    .constants_in(handed_out(program, function, flow)),
-            );
+            published.extend(returned(program, function, flow));
+            published.extend(flow.values.constants_in(passed_to_pointers(program, flow)));
             for &store in &flow.stores {
                 let places = addresses(program, flow, store.address);
                 stores.extend(places.into_iter().map(|(address, is_indexed)| StaticStore {
@@ -68,23 +66,30 @@ impl Statics {
     }
 }
 
-/// The results of a function, and the arguments of its indirect calls. A register that only
-/// served to load the pointer for the call is no argument, unless it is the first.
-fn handed_out(program: &Program<'_>, function: FunctionId, flow: &Flow) -> Vec<Value> {
+/// The constants that a function may return.
+fn returned(program: &Program<'_>, function: FunctionId, flow: &Flow) -> Vec<u32> {
+    let results = flow.summary.results().iter().copied();
+    let in_any_register = flow.values.constants_in(results.clone());
+    // The signature is slow to read, and matters only for the address of a variable.
+    let is_variable =
+        |&word: &u32| program.image.section_at(word).is_some() && !program.image.is_constant(word);
+    if !in_any_register.iter().any(is_variable) {
+        return Vec::new();
+    }
     let signatures = program
         .debug
         .signatures(program.functions[function].address());
     let words = signatures
         .iter()
-        .map(|signature| signature.result.size.div_ceil(4).min(2))
-        .max();
-    let mut values: Vec<_> = flow
-        .summary
-        .results()
-        .iter()
-        .take(words.unwrap_or(2) as usize)
-        .copied()
-        .collect();
+        .map(|own| own.result.size.div_ceil(4) as usize);
+    flow.values
+        .constants_in(results.take(words.max().unwrap_or(2)))
+}
+
+/// The arguments of a function's indirect calls. A register that only served to load the pointer
+/// for the call is no argument, unless it is the first.
+fn passed_to_pointers(program: &Program<'_>, flow: &Flow) -> Vec<Value> {
+    let mut values = Vec::new();
     for site in &flow.sites {
         let Callee::Computed(target) = site.callee else {
             continue;
@@ -111,6 +116,15 @@ fn handed_out(program: &Program<'_>, function: FunctionId, flow: &Flow) -> Vec<V
 
 /// The constant addresses that `address` is based on, and whether an index is added to each.
 fn addresses(program: &Program<'_>, flow: &Flow, address: Value) -> Vec<(u32, bool)> {
+    // Most stores go through an argument or a loaded pointer, at a small offset.
+    let (base, offset) = flow.values.split(address);
+    let is_unrelated = matches!(
+        flow.values[base],
+        Term::Entry(_) | Term::Load { width: 4, .. } | Term::Opaque(_)
+    );
+    if is_unrelated && (0..=0xFFFF).contains(&offset) {
+        return Vec::new();
+    }
     let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
     let mut pending = vec![(Pointer::Value(address), 0i32, false)];
     let mut is_in_loop = false;

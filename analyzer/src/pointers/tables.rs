@@ -5,8 +5,8 @@ use std::rc::Rc;
 use super::trace::{Item, Tracer};
 use super::vtables::Owner;
 use super::{Cause, Hint, Pointers, Slot, Step, Trust};
+use crate::Evidence;
 use crate::image::SymbolKind;
-use crate::{Evidence, names};
 
 /// Constants below this are null pointers, dangling pointers and tags, not addresses.
 const LOWEST_ADDRESS: u32 = 0x40;
@@ -42,7 +42,7 @@ impl Tracer<'_, '_> {
     ) -> Result<Vec<u32>, Cause> {
         let (pointers, image) = (self.pointers, self.pointers.program.image);
         let is_certain = match item.path.trust {
-            Trust::Stale => self.function().any_name(names::is_in_core_fmt),
+            Trust::Stale => self.function().is_in_core_fmt(),
             trust => trust != Trust::Partial,
         };
         let is_misaligned = item.path.trust == Trust::Frozen && !address.is_multiple_of(4);
@@ -120,7 +120,7 @@ impl Tracer<'_, '_> {
         }
         match (item.path.trust, function) {
             (Trust::Frozen, _) | (Trust::Fresh | Trust::Written, Some(_)) => {}
-            (Trust::Stale, Some(function)) if function.any_name(names::is_formatter) => {}
+            (Trust::Stale, Some(function)) if function.is_formatter() => {}
             // A table of labels that was not recognised as a switch.
             (_, None) if self.function().range.contains(&word) => {
                 self.lose(item, Cause::Outside(word))

@@ -3,10 +3,10 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::flow::{Callee, Flow};
-use crate::functions::FunctionId;
+use crate::functions::{FunctionId, Functions};
 use crate::image::{Image, Section};
-use crate::names;
 use crate::program::Program;
+use crate::{names, parallel};
 
 /// A place that holds a function's address.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -40,8 +40,16 @@ impl References {
                 .iter()
                 .filter(|&&literal| program.image.section_at(literal).is_some()),
         );
-        for (id, flow) in program.flows() {
-            found.scan_code(program, id, flow, &literals);
+        let (flows, functions): (Vec<_>, _) = (program.flows().collect(), &program.functions);
+        let taken = parallel::map(&flows, |(_, flow)| taken_in(flow, functions, &literals));
+        for ((id, _), taken) in flows.into_iter().zip(taken) {
+            for function in taken {
+                found
+                    .functions
+                    .entry(function)
+                    .or_default()
+                    .push(Holder::Code(id));
+            }
         }
         for section in program
             .image
@@ -56,38 +64,6 @@ impl References {
         found
     }
 
-    fn scan_code(
-        &mut self,
-        program: &Program<'_>,
-        id: FunctionId,
-        flow: &Flow,
-        literals: &FxHashSet<u32>,
-    ) {
-        let indirect = flow
-            .sites
-            .iter()
-            .filter(|site| matches!(site.callee, Callee::Computed(_)));
-        let passed = indirect
-            .flat_map(|site| site.arguments())
-            .chain(flow.summary.results())
-            .copied();
-        for constant in flow
-            .values
-            .constants_in(passed)
-            .iter()
-            .chain(&flow.published)
-        {
-            if let Some(function) = program.functions.pointed_to(*constant)
-                && literals.contains(constant)
-            {
-                let holders = self.functions.entry(function).or_default();
-                holders.extend(
-                    (holders.last() != Some(&Holder::Code(id))).then_some(Holder::Code(id)),
-                );
-            }
-        }
-    }
-
     /// Looks at every word outside functions. C's packed structs put pointers at odd addresses.
     fn scan_data(&mut self, program: &Program<'_>, section: &Section<'_>) {
         let (start, end) = (
@@ -97,6 +73,7 @@ impl References {
         let mut skipped: Vec<_> = program
             .functions
             .iter()
+            .filter(|(_, function)| section.range.contains(&function.address()))
             .map(|(_, function)| code_of(program, function))
             .collect();
         skipped.push(program.vectors.range.clone());
@@ -125,7 +102,13 @@ impl References {
                         numbers_end =
                             address.saturating_add(size_of_text_reference(program.image, address));
                     }
-                } else if !is_after_pointer && word[0] & 1 == 1 && is_named(address) {
+                } else if !is_after_pointer
+                    && program
+                        .functions
+                        .pointed_to(u32::from_le_bytes(word))
+                        .is_some()
+                    && is_named(address)
+                {
                     self.note_function(program, address, u32::from_le_bytes(word));
                 }
             }
@@ -169,6 +152,28 @@ impl References {
     }
 }
 
+/// The functions whose address leaves the sight of this code.
+fn taken_in(flow: &Flow, functions: &Functions, literals: &FxHashSet<u32>) -> Vec<FunctionId> {
+    let indirect = flow
+        .sites
+        .iter()
+        .filter(|site| matches!(site.callee, Callee::Computed(_)));
+    let passed = indirect
+        .flat_map(|site| site.arguments())
+        .chain(flow.summary.results());
+    let constants = flow.values.constants_in(passed.copied());
+    let constants = constants.iter().chain(&flow.published);
+    let pointed_to = |&word| {
+        functions
+            .pointed_to(word)
+            .filter(|_| literals.contains(&word))
+    };
+    let mut taken: Vec<_> = constants.filter_map(pointed_to).collect();
+    taken.sort_unstable();
+    taken.dedup();
+    taken
+}
+
 /// The size of the `&str` or the panic `Location` at `address`, or 0 if it is neither. Where flash
 /// is at address 0, their lengths and line numbers would pass for pointers to early functions.
 fn size_of_text_reference(image: &Image<'_>, address: u32) -> u32 {
@@ -189,10 +194,9 @@ fn size_of_text_reference(image: &Image<'_>, address: u32) -> u32 {
 
 /// A function without a size may be followed by constants, so its data does not count as its own.
 fn code_of(program: &Program<'_>, function: &crate::functions::Function) -> std::ops::Range<u32> {
-    let data = program.image.symbols.start_of_data(function.address());
-    function.address()..if function.has_size {
-        function.range.end
-    } else {
-        function.range.end.min(data)
+    if function.has_size {
+        return function.range.clone();
     }
+    let data = program.image.symbols.start_of_data(function.address());
+    function.address()..function.range.end.min(data)
 }

@@ -8,10 +8,10 @@ use smallvec::SmallVec;
 use super::hints::{self, TypedValues};
 use super::indexing::{self, Part, Pointer, gcd};
 use super::{Answer, Cause, Hint, Path, Pointers, Query, Slot, Step, Trust, Unknown};
+use crate::Evidence;
 use crate::flow::{Flow, Site, Term, Value};
 use crate::functions::{Function, FunctionId};
 use crate::thumb::{Arithmetic, Reg, SP};
-use crate::{Evidence, names};
 
 /// Each level of `{:#?}` adds a step.
 const LONGEST_PATH: usize = 72;
@@ -98,7 +98,7 @@ impl Pointers<'_> {
             typed: self.typed_values(origin.function),
             pending: vec![(value, item)],
         };
-        let mut seen = FxHashSet::default();
+        let mut seen = FxHashSet::with_capacity_and_hasher(7, Default::default());
         while let Some((value, item)) = tracer.pending.pop() {
             if seen.len() > MOST_VISITS || item.path.steps.len() > LONGEST_PATH {
                 tracer.lose(item, Cause::Untracked);
@@ -116,7 +116,6 @@ impl Item {
     /// Takes the first step.
     pub(super) fn after_load(&self) -> Self {
         let mut item = self.clone();
-
         item.path.steps.remove(0);
         (item.own_steps, item.is_exact) = (item.own_steps.saturating_sub(1), false);
         item
@@ -129,13 +128,9 @@ impl Tracer<'_, '_> {
         item.path.weaken_if_stale(value.is_stale());
         if item.path.trust != Trust::Frozen {
             // Only `core::fmt` and formatting functions are known to leave a writer's vtable alone.
-            let loads_left = item.path.steps.len()
-                + usize::from(
-                    matches!(values[value], Term::Load { .. }) && item.path.steps.is_empty(),
-                );
             if value.is_stale()
-                && loads_left == 1
-                && !self.function().any_name(names::is_formatting)
+                && self.is_last_load(value, &item.path)
+                && !self.function().is_formatting()
             {
                 item.path.weaken(Trust::Partial);
             }
@@ -155,11 +150,9 @@ impl Tracer<'_, '_> {
                 width,
                 after_write,
             } => {
-                item.path.weaken(if after_write {
-                    Trust::Written
-                } else {
-                    Trust::Fresh
-                });
+                if after_write {
+                    item.path.weaken(Trust::Written);
+                }
                 self.visit_load(address, width, item);
             }
             Term::Entry(_) => self.visit_entry(value.fresh(), item),
@@ -181,6 +174,15 @@ impl Tracer<'_, '_> {
                         .for_each(|part| self.visit_part(part, item.clone()));
                 }
             }
+        }
+    }
+
+    /// Whether one load alone lies between `value` and the function pointer: the path's only step,
+    /// or the load that `value` is.
+    fn is_last_load(&self, value: Value, path: &Path) -> bool {
+        match path.steps.len() {
+            0 => matches!(self.flow.values[value], Term::Load { .. }),
+            steps => steps == 1,
         }
     }
 
@@ -383,7 +385,7 @@ impl Tracer<'_, '_> {
     }
 
     pub(super) fn lose(&mut self, mut item: Item, cause: Cause) {
-        let is_formatter = self.function().any_name(names::is_formatter);
+        let is_formatter = self.function().is_formatter();
         hints::tidy(&mut item.hints);
         self.trace.local.unknowns.push(Unknown {
             cause,

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::code::{self, Line};
 use super::results::{Mask, MaskRegister};
 use super::scene::{Layer, Scene};
-use crate::flow::{Origin, Term};
+use crate::flow::Term;
 use crate::functions::FunctionId;
 use crate::names;
 use crate::thumb::Op;
@@ -124,7 +124,7 @@ fn only_restores(scene: &Scene<'_>, id: FunctionId, lines: &[Line], line: &Line)
     let reads_it = |own: &Line| own.bits >> 16 == MRS && special(own.bits as u8) == special(number);
     let restores = |value| match flow.values[value] {
         Term::Constant(constant) => constant == 0,
-        Term::Opaque(Origin::Result(at, _)) => {
+        Term::Opaque(origin) if let Some(at) = origin.as_result() => {
             code::position(lines, at).is_some_and(|index| reads_it(&lines[index]))
         }
         _ => false,

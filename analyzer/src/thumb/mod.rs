@@ -163,8 +163,12 @@ pub(crate) fn branch_condition(bytes: &[u8]) -> Option<u8> {
 }
 
 /// The registers of a mask, lowest first.
-pub(crate) fn registers(mask: u16) -> impl Iterator<Item = Reg> {
-    (0..16).filter(move |register| mask >> register & 1 == 1)
+pub(crate) fn registers(mut mask: u16) -> impl Iterator<Item = Reg> {
+    std::iter::from_fn(move || {
+        let lowest = (mask != 0).then(|| mask.trailing_zeros() as Reg)?;
+        mask &= mask - 1;
+        Some(lowest)
+    })
 }
 
 impl Arithmetic {
