@@ -19,12 +19,20 @@ pub(crate) struct Account<'a> {
 impl Firmware {
     /// Accounts for flash and RAM, and prints any warnings.
     pub(crate) fn account(&self) -> Result<Account<'_>> {
-        self.account_with(|memory| memory)
+        let image = self.image()?;
+        self.account_for(output::with_progress("Accounting", || footprint(&image)))
     }
 
-    fn account_with(&self, mend: fn(Result<Memory>) -> Result<Memory>) -> Result<Account<'_>> {
+    pub(crate) fn account_for(&self, footprint: Footprint) -> Result<Account<'_>> {
+        self.account_with(footprint, |memory| memory)
+    }
+
+    fn account_with(
+        &self,
+        footprint: Footprint,
+        mend: fn(Result<Memory>) -> Result<Memory>,
+    ) -> Result<Account<'_>> {
         let image = self.image()?;
-        let footprint = output::with_progress("Accounting", || footprint(&image));
         let account = Account {
             firmware: self,
             memory: mend(Memory::of(&image, &footprint, &self.config).map_err(Into::into))?,
@@ -40,15 +48,16 @@ impl Firmware {
             let context = || format!("cannot compare {}", self.path.display());
             return Snapshot::parse(self.bytes()).with_context(context);
         }
+        let (analysis, footprint) = self.analyze_with_footprint(|_| {})?;
         // An earlier build may have had other regions than the configuration names today.
-        let account = self.account_with(|memory| {
+        let account = self.account_with(footprint, |memory| {
             Ok(memory.unwrap_or_else(|error| {
                 let mut unknown = Memory::default();
                 unknown.warnings.push(error.to_string());
                 unknown
             }))
         })?;
-        Ok(Snapshot::new(&account.usage(), &self.analyze(|_| {})?))
+        Ok(Snapshot::new(&account.usage(), &analysis))
     }
 }
 

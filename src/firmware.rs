@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use hopter_stack_analyzer::{Analysis, Image, Options};
+use hopter_stack_analyzer::{Analysis, Footprint, Image, LookupError, Options};
 use hopter_stack_linter::{Config, Link};
 use hopter_stack_reports::{Subject, terminal};
 
@@ -161,16 +161,32 @@ impl Firmware {
 
     /// Analyzes under the configuration, and prints any warnings. `adjust` sets further options.
     pub(crate) fn analyze(&self, adjust: impl FnOnce(&mut Options)) -> Result<Analysis> {
+        let analysis = self.run_analyzer(adjust, hopter_stack_analyzer::analyze)?;
+        output::note(&terminal::warnings(&self.subject(&analysis)));
+        Ok(analysis)
+    }
+
+    /// The same, with the footprint.
+    pub(crate) fn analyze_with_footprint(
+        &self,
+        adjust: impl FnOnce(&mut Options),
+    ) -> Result<(Analysis, Footprint)> {
+        let both = self.run_analyzer(adjust, hopter_stack_analyzer::analyze_with_footprint)?;
+        output::note(&terminal::warnings(&self.subject(&both.0)));
+        Ok(both)
+    }
+
+    fn run_analyzer<T>(
+        &self,
+        adjust: impl FnOnce(&mut Options),
+        analyze: fn(&Image<'_>, &Options) -> Result<T, LookupError>,
+    ) -> Result<T> {
         let mut options = Options::default();
         options.annotations = self.config.annotations().to_vec();
         adjust(&mut options);
         let image = self.image()?;
-        let analysis = output::with_progress("Analyzing", || {
-            hopter_stack_analyzer::analyze(&image, &options)
-        });
-        let analysis = analysis.with_context(|| self.path.display().to_string())?;
-        output::note(&terminal::warnings(&self.subject(&analysis)));
-        Ok(analysis)
+        output::with_progress("Analyzing", || analyze(&image, &options))
+            .with_context(|| self.path.display().to_string())
     }
 
     pub(crate) fn subject<'a>(&'a self, analysis: &'a Analysis) -> Subject<'a> {

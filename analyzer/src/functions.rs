@@ -197,6 +197,13 @@ impl Functions {
         self.by_address.get(&address).copied()
     }
 
+    /// Every address at which a function is entered, in no particular order.
+    pub(crate) fn entries(&self) -> impl Iterator<Item = (u32, &Function)> {
+        self.by_address
+            .iter()
+            .map(|(&address, &id)| (address, &self[id]))
+    }
+
     /// The function that a word points to. Thumb function pointers are odd.
     pub(crate) fn pointed_to(&self, word: u32) -> Option<FunctionId> {
         (word & 1 == 1).then(|| self.at(word - 1)).flatten()

@@ -41,7 +41,7 @@ pub use analysis::results::{
     Analysis, Call, DebugDetail, Evidence, Frame, Function, InlinedCall, Level, Local, Root,
     RootKind, Stack, Status, System, Unmatched,
 };
-pub use analysis::{Options, analyze};
+pub use analysis::{Options, analyze, analyze_with_footprint};
 pub use annotations::Annotation;
 pub use debug::Location;
 pub use ehabi::dump::dump_unwind_index;

@@ -12,7 +12,8 @@ pub(crate) struct Program<'a> {
     pub debug: DebugInfo<'a>,
     pub vectors: VectorTable,
     pub functions: Functions,
-    flows: Vec<Flow>,
+    #[expect(clippy::vec_box, reason = "flows are large, and would be copied")]
+    flows: Vec<Box<Flow>>,
     /// Each function's direct callers, with the index of the site.
     callers: Vec<Vec<(FunctionId, usize)>>,
     /// Callees before their callers, as far as recursion allows.
@@ -54,7 +55,7 @@ impl<'a> Program<'a> {
     }
 
     pub(crate) fn flows(&self) -> impl Iterator<Item = (FunctionId, &Flow)> {
-        self.functions.iter().map(|(id, _)| id).zip(&self.flows)
+        self.functions.ids().zip(self.flows.iter().map(Box::as_ref))
     }
 
     /// For each site of the function, whether it belongs to code whose name passes `test`: the

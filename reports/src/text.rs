@@ -4,6 +4,12 @@ use hopter_stack_analyzer::Status;
 
 /// The text with its control characters spelled out.
 pub fn printable(text: &str) -> String {
+    if text
+        .bytes()
+        .fold(true, |all, byte| all & matches!(byte, b' '..=b'~'))
+    {
+        return text.to_owned();
+    }
     let mut shown = String::with_capacity(text.len());
     for own in text.chars() {
         let changes_direction = matches!(own, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');

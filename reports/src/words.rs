@@ -163,22 +163,37 @@ pub(crate) fn source_file(recorded: &str, base: &Path) -> String {
 }
 
 /// Shortens names, except where that would make two of them the same.
-pub(crate) struct ShortNames(HashMap<String, usize>);
+pub(crate) struct ShortNames<'a> {
+    short: HashMap<&'a str, String>,
+    /// The short names that stand for several.
+    ambiguous: HashSet<String>,
+}
 
-impl ShortNames {
-    pub(crate) fn new<'a>(names: impl IntoIterator<Item = &'a str>) -> Self {
-        let mut counts = HashMap::new();
-        for name in HashSet::<&str>::from_iter(names) {
-            *counts.entry(shorten(name)).or_default() += 1;
+impl<'a> ShortNames<'a> {
+    pub(crate) fn new(names: impl IntoIterator<Item = &'a str>) -> Self {
+        let mut short = HashMap::new();
+        for name in names {
+            short.entry(name).or_insert_with(|| shorten(name));
         }
-        Self(counts)
+        let mut seen = HashSet::with_capacity(short.len());
+        let ambiguous = short
+            .values()
+            .filter(|&own| !seen.insert(own))
+            .cloned()
+            .collect();
+        Self { short, ambiguous }
     }
 
     pub(crate) fn of(&self, name: &str) -> String {
-        let short = shorten(name);
-        match self.0.get(&short) {
-            Some(2..) => name.to_owned(),
-            _ => short,
+        let short = self
+            .short
+            .get(name)
+            .cloned()
+            .unwrap_or_else(|| shorten(name));
+        if self.ambiguous.contains(&short) {
+            name.to_owned()
+        } else {
+            short
         }
     }
 }

@@ -34,11 +34,11 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let open = |path| firmware::open(path, arguments.firmware.config.as_deref())?.snapshot();
     let baseline = arguments.baseline.as_deref().map(open).transpose()?;
 
-    let analysis =
-        firmware.analyze(|options| (options.call_graph, options.safety) = (true, true))?;
+    let (analysis, footprint) = firmware
+        .analyze_with_footprint(|options| (options.call_graph, options.safety) = (true, true))?;
     let mut verdict = firmware.judge(&analysis)?;
     firmware.excuse(&mut verdict, None)?;
-    let account = firmware.account()?;
+    let account = firmware.account_for(footprint)?;
     let usage = account.usage();
     let diff = baseline.map(|old| Diff::new(&old, &Snapshot::new(&usage, &analysis)));
     let page = html::report(

@@ -10,7 +10,7 @@ use std::{
 use crate::{
     Expectation, Measurements,
     build::{c, rust},
-    expectations, frames, generator, or_panic, qemu,
+    copies, expectations, frames, generator, or_panic, qemu,
 };
 
 pub(crate) enum Recipe {
@@ -77,6 +77,17 @@ impl Image {
             };
             or_panic(&self.name, built)
         })
+    }
+
+    /// An ELF file with `count` copies of this Rust program, for benchmarks. It cannot be run.
+    pub fn copies(&self, count: usize) -> PathBuf {
+        let Recipe::Rust {
+            program, variant, ..
+        } = &self.recipe
+        else {
+            panic!("{} is not one of the Rust programs", self.name);
+        };
+        or_panic(&self.name, copies::elf(program, variant, count))
     }
 
     /// The QEMU machine that it is linked for.

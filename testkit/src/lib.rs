@@ -16,6 +16,7 @@ mod browser;
 mod build;
 mod cache;
 mod catalog;
+mod copies;
 mod expectations;
 mod frames;
 mod generator;

@@ -38,7 +38,27 @@ pub struct Options {
 /// # Errors
 /// If a name in `options.entries` or `options.explain` does not select exactly one function.
 pub fn analyze(image: &Image<'_>, options: &Options) -> Result<Analysis, LookupError> {
+    of_program(&Program::new(image), options)
+}
+
+/// [`analyze`] and [`footprint`](crate::footprint) at once, in far less time than both take.
+///
+/// # Errors
+/// As for [`analyze`].
+pub fn analyze_with_footprint(
+    image: &Image<'_>,
+    options: &Options,
+) -> Result<(Analysis, crate::Footprint), LookupError> {
     let program = &Program::new(image);
+    let (analysis, footprint) = crate::parallel::join(
+        || of_program(program, options),
+        || crate::flash::of_program(program),
+    );
+    Ok((analysis?, footprint))
+}
+
+fn of_program(program: &Program<'_>, options: &Options) -> Result<Analysis, LookupError> {
+    let image = program.image;
     let mut pointers = Pointers::new(program);
     let mut found = roots::find(program, &pointers, options)?;
     pointers.set_task_entries(found.threads());

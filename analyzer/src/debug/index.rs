@@ -159,8 +159,8 @@ impl<'a> DebugInfo<'a> {
     }
 
     /// Each C++ class that has a base, with that base, by name.
-    pub(crate) fn inheritance(&self) -> Vec<(&'a str, &'a str)> {
-        let name = |die| self.type_of(die).map(|class| class.name);
+    pub(crate) fn inheritance(&self) -> Vec<(Box<str>, Box<str>)> {
+        let name = |die| self.type_of(die).map(|class| class.name.clone());
         self.index
             .bases
             .iter()

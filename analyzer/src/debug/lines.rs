@@ -1,5 +1,7 @@
 //! Source positions.
 
+use std::sync::Arc;
+
 use super::{DebugInfo, Inlined};
 
 /// A line of source code.
@@ -45,6 +47,41 @@ impl DebugInfo<'_> {
             file: self.file(inlined.die.unit, inlined.call_file?)?,
             line: inlined.call_line,
         })
+    }
+
+    /// The source file at each of some rising addresses in the function that starts at `function`.
+    pub(crate) fn files_at(
+        &self,
+        function: u32,
+        addresses: impl Iterator<Item = u32>,
+    ) -> impl Iterator<Item = Option<Arc<str>>> {
+        let unit = self.subprograms(function).first().map(|die| die.unit);
+        let rows = unit.map_or(&[][..], |unit| {
+            self.units[unit].lines.get_or_init(|| self.rows(unit))
+        });
+        let mut after = rows.partition_point(|row| row.address <= function);
+        let (mut last_number, mut last_file) = (None, None);
+        addresses.map(move |address| {
+            after += rows[after..]
+                .iter()
+                .take_while(|row| row.address <= address)
+                .count();
+            let (number, _) = rows[..after].last()?.position?;
+            if last_number.replace(number) != Some(number) {
+                last_file = self.shared_file(unit?, number);
+            }
+            last_file.clone()
+        })
+    }
+
+    /// The file from which a function was inlined.
+    pub(crate) fn call_file(&self, inlined: &Inlined) -> Option<Arc<str>> {
+        self.shared_file(inlined.die.unit, inlined.call_file?)
+    }
+
+    fn shared_file(&self, unit: usize, number: u64) -> Option<Arc<str>> {
+        self.files
+            .get((unit, number), || self.file(unit, number).map(Arc::from))
     }
 
     fn rows(&self, unit: usize) -> Vec<Row> {

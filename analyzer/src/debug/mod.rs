@@ -4,6 +4,7 @@
 //! the symbols' addresses, so those of discarded code, which linkers leave at address 0, never
 //! shadow real code there. A record that cannot be read counts as absent.
 
+mod cache;
 mod homes;
 mod index;
 mod lines;
@@ -11,13 +12,12 @@ mod scopes;
 mod signature;
 mod types;
 
-use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use gimli::{AttributeValue, DwAt, DwTag, EndianSlice, LittleEndian, UnitOffset};
-use rustc_hash::FxHashMap;
 
+use cache::Cache;
 pub(crate) use homes::{Home, Homes};
 pub(crate) use index::Static;
 pub use lines::Location;
@@ -30,7 +30,6 @@ use crate::names;
 
 type Reader<'a> = EndianSlice<'a, LittleEndian>;
 type Entry<'a> = gimli::DebuggingInformationEntry<Reader<'a>>;
-type Cache<K, V> = RefCell<FxHashMap<K, V>>;
 
 /// Links between entries are followed this far, so that a loop among them ends.
 const MOST_LINKS: usize = 16;
@@ -43,21 +42,24 @@ pub(crate) struct Die {
 }
 
 struct Unit<'a> {
-    raw: gimli::Unit<Reader<'a>>,
+    /// With the default type for offsets, `'a` could not be shortened.
+    raw: gimli::Unit<Reader<'a>, usize>,
     is_rust: bool,
     /// Without types, a function that lists no parameters may still have some.
     has_types: bool,
-    lines: OnceCell<Vec<lines::Row>>,
+    lines: OnceLock<Vec<lines::Row>>,
 }
 
 pub(crate) struct DebugInfo<'a> {
     dwarf: gimli::Dwarf<Reader<'a>>,
     units: Vec<Unit<'a>>,
     index: index::Index<'a>,
-    types: Cache<Die, Option<Arc<Type<'a>>>>,
-    symbols: Cache<Die, &'a str>,
+    types: Cache<Die, Option<Arc<Type>>>,
+    symbols: Cache<Die, Arc<str>>,
     names: Cache<Die, Arc<str>>,
     inlined: Cache<u32, Arc<[Inlined]>>,
+    /// By unit and number.
+    files: Cache<(usize, u64), Option<Arc<str>>>,
 }
 
 impl<'a> DebugInfo<'a> {
@@ -77,11 +79,11 @@ impl<'a> DebugInfo<'a> {
                 raw,
                 is_rust: false,
                 has_types: false,
-                lines: OnceCell::new(),
+                lines: OnceLock::new(),
             };
             units.extend(dwarf.unit(header).map(unit));
         }
-        let (types, symbols, names, inlined) = Default::default();
+        let (types, symbols, names, inlined, files) = Default::default();
         let mut debug = Self {
             dwarf,
             units,
@@ -90,6 +92,7 @@ impl<'a> DebugInfo<'a> {
             symbols,
             names,
             inlined,
+            files,
         };
         debug.build_index(image);
         // Nearly all are asked for, and this runs beside the walks.
@@ -165,7 +168,7 @@ impl<'a> DebugInfo<'a> {
     }
 
     /// The mangled name of the function that an entry stands for.
-    pub(crate) fn symbol(&self, die: Die) -> &'a str {
+    pub(crate) fn symbol(&self, die: Die) -> Arc<str> {
         let read = || {
             let attributes = [
                 gimli::DW_AT_linkage_name,
@@ -175,19 +178,15 @@ impl<'a> DebugInfo<'a> {
             let mut names = attributes
                 .iter()
                 .filter_map(|&name| self.inherited_text(die, name));
-            names.next().unwrap_or("?")
+            names.next().unwrap_or("?").into()
         };
-        self.symbols.borrow_mut().entry(die).or_insert_with(read)
+        self.symbols.get(die, read)
     }
 
     /// The same, demangled.
     pub(crate) fn name(&self, die: Die) -> Arc<str> {
-        let read = || names::demangle(self.symbol(die)).into();
-        self.names
-            .borrow_mut()
-            .entry(die)
-            .or_insert_with(read)
-            .clone()
+        let read = || names::demangle(&self.symbol(die)).into();
+        self.names.get(die, read)
     }
 
     fn entry(&self, die: Die) -> Option<Entry<'a>> {

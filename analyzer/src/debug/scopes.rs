@@ -74,11 +74,7 @@ impl<'a> DebugInfo<'a> {
             }
             all.into()
         };
-        self.inlined
-            .borrow_mut()
-            .entry(function)
-            .or_insert_with(read)
-            .clone()
+        self.inlined.get(function, read)
     }
 
     /// The names of the inlined functions that the instruction at `address` belongs to.

@@ -30,9 +30,9 @@ impl Signature {
     }
 }
 
-impl<'a> DebugInfo<'a> {
+impl DebugInfo<'_> {
     /// The name of the type of a function's first parameter, even if that takes no room.
-    pub(crate) fn first_parameter_type(&self, function: Die) -> Option<&'a str> {
+    pub(crate) fn first_parameter_type(&self, function: Die) -> Option<Box<str>> {
         let mut first = None;
         for (die, _) in self.origins(function) {
             self.descendants(die, &[], |depth, entry| {
@@ -44,7 +44,7 @@ impl<'a> DebugInfo<'a> {
                 }
             });
         }
-        Some(self.type_of(self.inherited_type(first?)?)?.name)
+        Some(self.type_of(self.inherited_type(first?)?)?.name.clone())
     }
 
     /// The signatures of the function at `address`. There are none where its unit has no types.
@@ -113,14 +113,14 @@ impl<'a> DebugInfo<'a> {
         }
         let name = match &ty {
             None => "void".to_owned(),
-            Some(ty) if self.units[ty.die.unit].is_rust => ty.name.to_owned(),
+            Some(ty) if self.units[ty.die.unit].is_rust => ty.name.to_string(),
             // Compilers spell C's integer types differently.
             Some(ty) => match ty.shape {
                 Shape::Scalar { is_signed } => {
                     format!("{}{}", if is_signed { "i" } else { "u" }, ty.size)
                 }
                 Shape::Function => "function".to_owned(),
-                _ => ty.name.to_owned(),
+                _ => ty.name.to_string(),
             },
         };
         Passed {

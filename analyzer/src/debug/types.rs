@@ -7,17 +7,17 @@ use gimli::Operation;
 use super::{DebugInfo, Die, Entry, MOST_LINKS, number};
 
 #[derive(Debug)]
-pub(crate) struct Type<'a> {
+pub(crate) struct Type {
     pub die: Die,
     /// Empty if it has none.
-    pub name: &'a str,
+    pub name: Box<str>,
     /// 0 if it is not known.
     pub size: u32,
-    pub shape: Shape<'a>,
+    pub shape: Shape,
 }
 
 #[derive(Debug)]
-pub(crate) enum Shape<'a> {
+pub(crate) enum Shape {
     Scalar {
         is_signed: bool,
     },
@@ -26,28 +26,23 @@ pub(crate) enum Shape<'a> {
     Array(Die),
     /// A struct, class, union or Rust enum. The members of the last two overlap.
     Record {
-        members: Vec<Member<'a>>,
+        members: Vec<Member>,
         first_generic_argument: Option<Die>,
     },
     Function,
 }
 
 #[derive(Debug)]
-pub(crate) struct Member<'a> {
-    pub name: &'a str,
+pub(crate) struct Member {
+    pub name: Box<str>,
     pub offset: u32,
     pub type_die: Die,
 }
 
 impl<'a> DebugInfo<'a> {
     /// `None` for `void`.
-    pub(crate) fn type_of(&self, die: Die) -> Option<Arc<Type<'a>>> {
-        if let Some(known) = self.types.borrow().get(&die) {
-            return known.clone();
-        }
-        let parsed = self.parse_type(die).map(Arc::new);
-        self.types.borrow_mut().insert(die, parsed.clone());
-        parsed
+    pub(crate) fn type_of(&self, die: Die) -> Option<Arc<Type>> {
+        self.types.get(die, || self.parse_type(die).map(Arc::new))
     }
 
     /// The entry behind aliases and qualifiers, and the last alias on the way.
@@ -79,7 +74,7 @@ impl<'a> DebugInfo<'a> {
         self.text(unit, entry.attr_value(gimli::DW_AT_name)?)
     }
 
-    fn parse_type(&self, die: Die) -> Option<Type<'a>> {
+    fn parse_type(&self, die: Die) -> Option<Type> {
         let (die, entry, alias) = self.underlying(die)?;
         let inner = self.link(die.unit, &entry, gimli::DW_AT_type);
         let shape = match entry.tag() {
@@ -100,7 +95,7 @@ impl<'a> DebugInfo<'a> {
             .unwrap_or_default();
         Some(Type {
             die,
-            name,
+            name: name.into(),
             size: self.size_of(die).unwrap_or(0),
             shape,
         })
@@ -125,7 +120,7 @@ impl<'a> DebugInfo<'a> {
         None
     }
 
-    fn record(&self, die: Die) -> Shape<'a> {
+    fn record(&self, die: Die) -> Shape {
         let (mut members, mut first_generic_argument) = (Vec::new(), None);
         // The variants of an enum hold members. Nested types and methods are skipped.
         let mut deepest = 1;
@@ -150,7 +145,7 @@ impl<'a> DebugInfo<'a> {
                 {
                     let name = self.own_name(die.unit, entry).unwrap_or_default();
                     members.extend(self.member_offset(die.unit, entry).map(|offset| Member {
-                        name,
+                        name: name.into(),
                         offset,
                         type_die,
                     }));

@@ -133,9 +133,8 @@ impl Reader<'_> {
         for inlined in debug.inlined(function.address()).iter() {
             let (cause, crate_name) = self.origins.of_inlined(inlined.origin);
             let caller_file = is_standard(&crate_name)
-                .then(|| debug.call_location(inlined))
-                .flatten()
-                .map(|call| self.origins.intern(&call.file));
+                .then(|| debug.call_file(inlined))
+                .flatten();
             for range in &inlined.ranges {
                 for index in listing.within(range) {
                     let line = &mut listing.0[index];
@@ -156,9 +155,12 @@ impl Reader<'_> {
                 }
             }
         }
-        for (line, origin) in listing.0.iter().zip(origins) {
-            let location = debug.location(function.address(), line.range.start);
-            origin.file = location.map(|location| self.origins.intern(&location.file));
+        let addresses = listing.0.iter().map(|line| line.range.start);
+        for (origin, file) in origins
+            .iter_mut()
+            .zip(debug.files_at(function.address(), addresses))
+        {
+            origin.file = file;
         }
         authors
     }

@@ -26,7 +26,11 @@ use crate::program::Program;
 
 /// Accounts for every byte that is programmed, and for static RAM.
 pub fn footprint(image: &Image<'_>) -> Footprint {
-    let program = &Program::new(image);
+    of_program(&Program::new(image))
+}
+
+pub(crate) fn of_program(program: &Program<'_>) -> Footprint {
+    let image = program.image;
     let origins = &origin::Origins::new(program);
     let mut code = code::items(program, origins);
     let tables = tables::items(image, &mut code);

@@ -1,5 +1,7 @@
 //! What the walk finds in each block, and how that adds up to the function's flow.
 
+use std::ops::Range;
+
 use super::history::{FrameAccess, History, Stretch, Write};
 use super::{Obstacle, Site, State, Store, Value};
 
@@ -23,8 +25,9 @@ pub(super) struct Output {
 }
 
 impl Output {
-    /// Makes it ready for another pass, with its memory.
-    pub(super) fn restart(&mut self, address: u32, state: &State) {
+    /// Makes it ready for a pass over `code`, with the memory of the last one.
+    pub(super) fn restart(&mut self, code: Range<u32>, state: &State) {
+        let (address, expected) = (code.start, code.len().min(256) / 2);
         (self.deepest, self.jumps_to_merge) = (0, false);
         self.sites.clear();
         self.obstacles.clear();
@@ -34,6 +37,9 @@ impl Output {
         self.writes.clear();
         self.accesses.clear();
         self.edges.clear();
+        self.published.reserve(expected);
+        self.writes.reserve(expected);
+        self.accesses.reserve(expected);
         self.stretch = Some(Stretch {
             code: address..address,
             on_entry: state.registers,

@@ -16,16 +16,17 @@ use crate::parallel;
 
 /// Returns each function's flow, and the functions with callees before their callers. Code that is
 /// called but has no symbol is added to `functions`.
+#[expect(clippy::vec_box, reason = "flows are large, and would be copied")]
 pub(crate) fn walk_all(
     image: &Image<'_>,
     functions: &mut Functions,
     initial_sp: Option<u32>,
-) -> (Vec<Flow>, Vec<FunctionId>) {
-    let formatters = functions.iter().filter(|(_, own)| own.is_formatter());
+) -> (Vec<Box<Flow>>, Vec<FunctionId>) {
+    let formatters = functions.entries().filter(|(_, own)| own.is_formatter());
     let ids: Vec<_> = functions.ids().collect();
     let mut schedule = Schedule {
         image,
-        formatters: formatters.map(|(_, own)| own.address() | 1).collect(),
+        formatters: formatters.map(|(address, _)| address | 1).collect(),
         landing_pads: ehabi::landing_pads(image),
         initial_sp,
         surveys: parallel::map(&ids, |&id| survey(image, &functions[id])),
@@ -45,15 +46,10 @@ pub(crate) fn walk_all(
     let order = callees_first(schedule.functions, |id| {
         let walked = schedule.flows[id.index()]
             .iter()
-            .flat_map(Flow::known_callees);
+            .flat_map(|flow| flow.known_callees());
         walked.chain(schedule.surveyed_callees(id))
     });
-    // Unlike `flatten`, this reuses the list's memory.
-    let flows = schedule
-        .flows
-        .into_iter()
-        .map(|flow| flow.expect("all are walked"));
-    (flows.collect(), order)
+    (schedule.flows.into_iter().flatten().collect(), order)
 }
 
 struct Schedule<'a> {
@@ -63,7 +59,7 @@ struct Schedule<'a> {
     landing_pads: Vec<LandingPad>,
     initial_sp: Option<u32>,
     surveys: Vec<Survey>,
-    flows: Vec<Option<Flow>>,
+    flows: Vec<Option<Box<Flow>>>,
     /// Whether [`Self::walk_depth_first`] has put the function off until its callees are done.
     is_waiting: Vec<bool>,
 }
@@ -89,7 +85,9 @@ impl Schedule<'_> {
 
     fn walk_wave(&mut self, mut wave: Vec<FunctionId>) {
         wave.retain(|id| self.flows[id.index()].is_none());
-        let (around, mut finished, mut unfinished) = (self.surroundings(), Vec::new(), Vec::new());
+        let (mut finished, mut unfinished, mut undiscovered) =
+            (Vec::with_capacity(wave.len()), Vec::new(), Vec::new());
+        let around = self.surroundings();
         let results = parallel::map(&wave, |&id| walk(around, id));
         for (id, result) in wave.into_iter().zip(results) {
             // Calls through a register, and to code without a symbol, escape the survey.
@@ -102,12 +100,18 @@ impl Schedule<'_> {
             };
             match result {
                 Ok(flow) if !flow.known_callees().any(is_missed) => finished.push((id, flow)),
-                _ => unfinished.push(id),
+                other => {
+                    unfinished.push(id);
+                    undiscovered.extend(other.err().into_iter().flatten());
+                }
             }
         }
         for (id, flow) in finished {
             self.flows[id.index()] = Some(flow);
         }
+        undiscovered
+            .into_iter()
+            .for_each(|address| _ = self.discover(address));
         unfinished
             .into_iter()
             .for_each(|id| self.walk_depth_first(id));

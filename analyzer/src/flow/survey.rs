@@ -30,8 +30,11 @@ pub(super) fn survey(image: &Image<'_>, function: &Function) -> Survey {
             let instruction = thumb::decode(bytes, address);
             let (op, length) =
                 instruction.map_or((Op::Unknown, end - address), |own| (own.op, own.length));
-            if let Op::Branch { target, .. } | Op::Call(target) = op {
-                survey.targets.push(target);
+            match op {
+                // Unoptimised code is full of branches to the next instruction.
+                Op::Branch { target, .. } if target == address + length && target < end => {}
+                Op::Branch { target, .. } | Op::Call(target) => survey.targets.push(target),
+                _ => {}
             }
             survey.may_return |= may_leave(op, function);
             if !matches!(op, Op::Nothing | Op::Move(8, _)) {
@@ -52,6 +55,7 @@ pub(super) fn survey(image: &Image<'_>, function: &Function) -> Survey {
     }
     survey.may_return |= runs_off_end;
     survey.targets.sort_unstable();
+    survey.targets.dedup();
     survey
 }
 

@@ -61,6 +61,30 @@ pub(crate) enum Term {
     Opaque(Origin),
 }
 
+impl Term {
+    /// The term as plain numbers, which hash and compare without a branch.
+    #[inline]
+    fn key(self) -> (u64, u16) {
+        let (variant, small, first, second) = match self {
+            Self::Entry(register) => (0, register, 0, 0),
+            Self::Constant(constant) => (1, 0, constant, 0),
+            Self::Offset(base, offset) => (2, 0, base.0, offset.cast_unsigned()),
+            Self::Binary(op, a, b) => (3, op as u8, a.0, b.0),
+            Self::Load {
+                address,
+                width,
+                after_write,
+            } => (4, width, address.0, after_write.into()),
+            Self::Merge(origin) => (5, origin.kind as u8, origin.place, origin.detail),
+            Self::Opaque(origin) => (6, origin.kind as u8, origin.place, origin.detail),
+        };
+        (
+            u64::from(first) << 32 | u64::from(second),
+            u16::from_le_bytes([variant, small]),
+        )
+    }
+}
+
 /// Names a value by the place that makes it, so that a second visit finds the same one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 // Without padding it leaves room for a term's tag, and terms are most of a flow's memory.
@@ -117,7 +141,7 @@ pub(crate) struct Values {
     terms: Vec<Term>,
     inputs: Lists<Value>,
     inputs_added: usize,
-    ids: FxHashMap<Term, Value>,
+    ids: FxHashMap<(u64, u16), Value>,
     /// For each term, whether the caller can evaluate it from the entry state.
     is_from_entry: Vec<bool>,
 }
@@ -155,7 +179,7 @@ impl Values {
     #[inline]
     pub(super) fn intern(&mut self, term: Term) -> Value {
         let next = Value((self.terms.len() as u32) << 1);
-        let value = *self.ids.entry(term).or_insert(next);
+        let value = *self.ids.entry(term.key()).or_insert(next);
         if value == next {
             self.is_from_entry.push(match term {
                 Term::Entry(_) | Term::Constant(_) => true,
@@ -175,6 +199,18 @@ impl Values {
 
     pub(super) fn constant(&mut self, constant: u32) -> Value {
         self.intern(Term::Constant(constant))
+    }
+
+    /// The constants among the terms after the first `seen`, which then counts them all.
+    pub(super) fn new_constants<'a>(
+        &'a self,
+        seen: &mut usize,
+    ) -> impl Iterator<Item = u32> + use<'a> {
+        let recent = &self.terms[std::mem::replace(seen, self.terms.len())..];
+        recent.iter().filter_map(|term| match term {
+            Term::Constant(constant) => Some(*constant),
+            _ => None,
+        })
     }
 
     pub(super) fn opaque(&mut self, address: u32, result: u32) -> Value {

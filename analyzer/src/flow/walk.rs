@@ -27,7 +27,7 @@ pub(super) struct Surroundings<'a> {
     pub functions: &'a Functions,
     pub surveys: &'a [Survey],
     /// The functions that have been walked so far.
-    pub flows: &'a [Option<Flow>],
+    pub flows: &'a [Option<Box<Flow>>],
     /// The pointers to `Display::fmt` and its siblings.
     pub formatters: &'a FxHashSet<u32>,
     pub landing_pads: &'a [LandingPad],
@@ -38,7 +38,7 @@ pub(super) struct Surroundings<'a> {
 ///
 /// # Errors
 /// The addresses that it calls and at which no function is known yet.
-pub(super) fn walk(surroundings: Surroundings<'_>, id: FunctionId) -> Result<Flow, Vec<u32>> {
+pub(super) fn walk(surroundings: Surroundings<'_>, id: FunctionId) -> Result<Box<Flow>, Vec<u32>> {
     let (functions, targets) = (
         surroundings.functions,
         &surroundings.surveys[id.index()].targets,
@@ -61,10 +61,12 @@ pub(super) fn walk(surroundings: Surroundings<'_>, id: FunctionId) -> Result<Flo
         values: Values::new(48 + code.len().min(1 << 16)),
         translations: FxHashMap::default(),
         undiscovered: Vec::new(),
+        names_formatter: false,
+        values_seen: 0,
         code,
         targets,
-        blocks: Vec::new(),
-        block_ids: FxHashMap::default(),
+        blocks: Vec::with_capacity(targets.len() + 1),
+        block_ids: FxHashMap::with_capacity_and_hasher(targets.len() + 1, Default::default()),
         queue: BTreeSet::new(),
         current: usize::MAX,
         output: Output::default(),
@@ -77,7 +79,7 @@ pub(super) fn walk(surroundings: Surroundings<'_>, id: FunctionId) -> Result<Flo
     walker.shared_edge(walker.code.start, State::on_entry(!is_rust));
     let outputs = walker.settle();
     if walker.undiscovered.is_empty() {
-        Ok(walker.finish(outputs))
+        Ok(Box::new(walker.finish(outputs)))
     } else {
         Err(walker.undiscovered)
     }
@@ -118,6 +120,9 @@ pub(super) struct Walker<'a> {
     bytes: &'a [u8],
     /// Whether another function's symbol lies within its code.
     holds_functions: bool,
+    /// Whether any of the first `values_seen` values is a formatting function.
+    names_formatter: bool,
+    values_seen: usize,
     targets: &'a [u32],
     blocks: Vec<Block>,
     block_ids: FxHashMap<u32, SmallVec<[usize; 2]>>,
@@ -148,8 +153,7 @@ impl Walker<'_> {
 
     fn add_edge(&mut self, edge: Option<(usize, u32)>, to: u32, state: State) {
         let depth = state.depth(&self.values);
-        let formatters =
-            state.fresh_constants(&self.values, |word| self.around.formatters.contains(&word));
+        let formatters = self.formatters_in(&state);
         let ids = self.block_ids.entry(to).or_default();
         let mut at_depth = ids
             .iter()
@@ -188,6 +192,18 @@ impl Walker<'_> {
         if state != block.state {
             block.state = state;
             self.queue.insert((to, id));
+        }
+    }
+
+    fn formatters_in(&mut self, state: &State) -> Vec<u32> {
+        let is_formatter = |word| self.around.formatters.contains(&word);
+        // Most functions never name one, which spares a search at each edge.
+        let mut recent = self.values.new_constants(&mut self.values_seen);
+        self.names_formatter = self.names_formatter || recent.any(is_formatter);
+        if self.names_formatter {
+            state.fresh_constants(&self.values, is_formatter)
+        } else {
+            Vec::new()
         }
     }
 
@@ -231,8 +247,6 @@ impl Walker<'_> {
         self.current = block;
         let (mut address, mut state) =
             (self.blocks[block].address, self.blocks[block].state.clone());
-        self.output = std::mem::take(&mut self.blocks[block].output);
-        self.output.restart(address, &state);
         let next_target = self
             .targets
             .get(self.targets.partition_point(|&target| target <= address));
@@ -240,6 +254,8 @@ impl Walker<'_> {
         let end = next_target
             .map_or(data, |&target| target.min(data))
             .min(self.code.end);
+        std::mem::swap(&mut self.output, &mut self.blocks[block].output);
+        self.output.restart(address..end, &state);
         while let Some(instruction) = self.fetch(address) {
             if let Op::IfThen(pattern) = instruction.op {
                 self.if_then(address, pattern, state);
@@ -258,7 +274,7 @@ impl Walker<'_> {
             }
             address = next;
         }
-        self.blocks[block].output = std::mem::take(&mut self.output);
+        std::mem::swap(&mut self.output, &mut self.blocks[block].output);
     }
 
     pub(super) fn fetch(&mut self, address: u32) -> Option<Instruction> {

@@ -7,21 +7,27 @@
 /// assert_eq!(hopter_stack_analyzer::shorten(name), "<Vec<Entry> as Drop>::drop");
 /// ```
 pub fn shorten(name: &str) -> String {
-    let is_path = |c: char| c.is_alphanumeric() || "_:{}#.$".contains(c);
-    let mut result = String::new();
+    let is_path =
+        |c: char| matches!(c, '_' | ':' | '{' | '}' | '#' | '.' | '$') || c.is_alphanumeric();
+    let mut result = String::with_capacity(name.len());
     let mut rest = name;
     while !rest.is_empty() {
-        let (path, after) = rest.split_at(rest.find(|c| !is_path(c)).unwrap_or(rest.len()));
+        let (path, after_path) = rest.split_at(rest.find(|c| !is_path(c)).unwrap_or(rest.len()));
         // The function itself keeps its module. A type needs none.
         result += last_segments(path, if result.is_empty() { 2 } else { 1 });
-        let (punctuation, after) = after.split_at(after.find(is_path).unwrap_or(after.len()));
+        let (punctuation, after) =
+            after_path.split_at(after_path.find(is_path).unwrap_or(after_path.len()));
+        // Generic arguments need no `::` in front, but an `impl` block does.
+        if after_path.starts_with('<')
+            && !after_path.starts_with("<impl ")
+            && result.ends_with("::")
+        {
+            result.truncate(result.len() - 2);
+        }
         result += punctuation;
         rest = after;
     }
     result
-        .replace("::<impl ", "::<impl\0")
-        .replace("::<", "<")
-        .replace("<impl\0", "::<impl ")
 }
 
 /// The last `count` named segments. A closure has no name, so it keeps the function around it.
@@ -29,7 +35,9 @@ fn last_segments(path: &str, count: usize) -> &str {
     if path.starts_with("::") {
         return path;
     }
-    let starts = path.rmatch_indices("::").map(|(at, _)| at + 2);
+    let starts = (2..=path.len())
+        .rev()
+        .filter(|&at| path.as_bytes()[at - 2..at] == *b"::");
     let mut named = starts.filter(|&at| path[at..].starts_with(|c: char| c != '{'));
     named.nth(count - 1).map_or(path, |start| &path[start..])
 }

@@ -28,8 +28,8 @@ impl Pointers<'_> {
         let section = |address| image.section_at(address).map(|own| own.range.start);
         let element = self.element_type(variable.start);
         let is_alike = |other: &Range<u32>| {
-            let same_type = match element.zip(self.element_type(other.start)) {
-                Some((ours, theirs)) => ours == theirs,
+            let same_type = match element.as_ref().zip(self.element_type(other.start)) {
+                Some((ours, theirs)) => *ours == theirs,
                 None => other
                     .len()
                     .is_multiple_of(stride.min(variable.len() as u32) as usize),
@@ -53,13 +53,13 @@ impl Pointers<'_> {
     }
 
     /// The size of the variable's type or of its elements, and the name if that is a record.
-    fn element_type(&self, address: u32) -> Option<(u32, Option<&str>)> {
+    fn element_type(&self, address: u32) -> Option<(u32, Option<Box<str>>)> {
         let debug = &self.program.debug;
         let mut element = debug.type_of(debug.statics_at(address).pop()?.0.type_die)?;
         for _ in 0..MOST_DIMENSIONS {
             element = match element.shape {
                 Shape::Array(inner) => debug.type_of(inner)?,
-                Shape::Record { .. } => return Some((element.size, Some(element.name))),
+                Shape::Record { .. } => return Some((element.size, Some(element.name.clone()))),
                 _ => return Some((element.size, None)),
             };
         }

@@ -340,8 +340,8 @@ impl Search<'_, '_> {
 
     fn follow_member(
         &mut self,
-        record: &Type<'_>,
-        member: &Member<'_>,
+        record: &Type,
+        member: &Member,
         offset: u32,
         steps: &[Step],
         context: Context,
@@ -362,21 +362,21 @@ impl Search<'_, '_> {
         };
         if member.name.starts_with("_vptr") {
             self.hints.extend(slot.map(|slot| Hint::Virtual {
-                of: record.name.into(),
+                of: (*record.name).into(),
                 slot,
             }));
-        } else if record.name == "RawWakerVTable" {
+        } else if &*record.name == "RawWakerVTable" {
             self.hints.extend(steps.is_empty().then_some(Hint::Waker {
                 slot: member.offset / 4,
             }));
-        } else if let Some(name) = self.trait_of(record).filter(|_| member.name == "vtable") {
+        } else if let Some(name) = self.trait_of(record).filter(|_| &*member.name == "vtable") {
             self.hints.extend(slot.map(|slot| Hint::Method {
                 of: name.into(),
                 slot,
             }));
         } else {
             let context = Context {
-                is_slice: member.name == "data_ptr",
+                is_slice: &*member.name == "data_ptr",
                 ..context
             };
             self.follow(
@@ -391,15 +391,15 @@ impl Search<'_, '_> {
     }
 
     /// The trait of a wide pointer. It may point at a struct that ends in the trait object.
-    fn trait_of(&self, record: &Type<'_>) -> Option<String> {
+    fn trait_of(&self, record: &Type) -> Option<String> {
         let Shape::Record { members, .. } = &record.shape else {
             return None;
         };
-        let pointer = members.iter().find(|member| member.name == "pointer")?;
+        let pointer = members.iter().find(|member| &*member.name == "pointer")?;
         let Shape::Pointer(Some(target)) = self.debug.type_of(pointer.type_die)?.shape else {
             return None;
         };
-        let name = self.debug.type_of(target)?.name;
+        let name = &self.debug.type_of(target)?.name;
         Some(principal_trait(&name[name.find("dyn ")? + 4..]).to_owned())
     }
 
@@ -416,7 +416,7 @@ impl Search<'_, '_> {
         };
         let elements = context
             .elements
-            .filter(|_| target.name == "u8")
+            .filter(|_| &*target.name == "u8")
             .and_then(|die| self.debug.type_of(die));
         let is_array = context.is_slice
             || elements.is_some()

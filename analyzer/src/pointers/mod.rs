@@ -57,7 +57,7 @@ pub(crate) enum Trust {
 }
 
 /// The loads that lead from a value to a function pointer, first to last.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Path {
     pub steps: SmallVec<[Step; 3]>,
     pub trust: Trust,
@@ -115,6 +115,16 @@ pub(crate) enum Cause {
     Parameter,
     /// The path leads to this address, which the image does not cover.
     Outside(u32),
+}
+
+impl Clone for Path {
+    /// `SmallVec` would clone the steps one by one.
+    fn clone(&self) -> Self {
+        Self {
+            steps: SmallVec::from_slice(&self.steps),
+            ..*self
+        }
+    }
 }
 
 impl Path {

@@ -3,7 +3,6 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
-use smallvec::SmallVec;
 
 use super::hints::{self, TypedValues};
 use super::indexing::{self, Part, Pointer, gcd};
@@ -56,7 +55,7 @@ pub(super) struct Item {
     /// Whether the first of those read a known place in the frame, and found no slot there.
     is_exact: bool,
     /// The merges on the way here, each with the first step and the length of the path there.
-    merges: SmallVec<[(Value, Step, usize); 2]>,
+    merges: Vec<(Value, Step, usize)>,
 }
 
 pub(super) struct Tracer<'a, 'p> {
@@ -87,7 +86,7 @@ impl Pointers<'_> {
             last_slot: Slot::None,
             own_steps: 0,
             is_exact: false,
-            merges: SmallVec::new(),
+            merges: Vec::new(),
         };
         let mut tracer = Tracer {
             pointers: self,
@@ -166,13 +165,13 @@ impl Tracer<'_, '_> {
                 let parts = indexing::parts(self.pointers.program.image, values, value, |part| {
                     self.typed.describes(part)
                 });
-                if parts.is_empty() {
-                    self.lose(item, Cause::Untracked);
-                } else {
-                    parts
-                        .into_iter()
-                        .for_each(|part| self.visit_part(part, item.clone()));
-                }
+                let Some((&last, others)) = parts.split_last() else {
+                    return self.lose(item, Cause::Untracked);
+                };
+                others
+                    .iter()
+                    .for_each(|&part| self.visit_part(part, item.clone()));
+                self.visit_part(last, item);
             }
         }
     }

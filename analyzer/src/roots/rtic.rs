@@ -107,11 +107,8 @@ fn tasks_under(program: &Program<'_>, handler: FunctionId, asynchronous: &[Strin
         if last.starts_with('{') && !name.starts_with('<') {
             return is_async(before).then(|| before.to_owned());
         }
-        let context = program
-            .debug
-            .first_parameter_type(die?)?
-            .strip_prefix(PREFIX)?
-            .strip_suffix("_Context")?;
+        let parameter = program.debug.first_parameter_type(die?)?;
+        let context = parameter.strip_prefix(PREFIX)?.strip_suffix("_Context")?;
         (context == last && !is_async(last)).then(|| last.to_owned())
     };
     let (mut found, mut seen) = (Vec::new(), FxHashSet::from_iter([handler]));

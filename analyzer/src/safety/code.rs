@@ -17,16 +17,31 @@ pub(super) struct Line {
 
 /// Leaves out what the mapping symbols mark as data.
 pub(super) fn list(image: &Image<'_>, range: Range<u32>) -> Vec<Line> {
-    let (mut lines, mut address, mut conditional) = (Vec::new(), range.start, 0u32);
+    let (mut lines, mut address, mut conditional) =
+        (Vec::with_capacity(range.len() / 2), range.start, 0u32);
+    // The rest of the current run of code.
+    let (mut bytes, mut data): (&[u8], _) = (&[], 0);
     while address < range.end {
-        if let Some(end) = image.symbols.end_of_data(address) {
-            address = end;
-            continue;
+        if address >= data || bytes.is_empty() {
+            if let Some(end) = image.symbols.end_of_data(address) {
+                address = end;
+                continue;
+            }
+            (bytes, data) = (
+                image.bytes_at(address),
+                image.symbols.start_of_data(address),
+            );
         }
-        let Some(instruction) = thumb::decode(image.bytes_at(address), address) else {
+        let Some(instruction) = thumb::decode(bytes, address) else {
             break;
         };
-        let bits = image.read(address, instruction.length as u8).unwrap_or(0);
+        let own = bytes
+            .split_off(..instruction.length as usize)
+            .unwrap_or_default();
+        let bits = own
+            .iter()
+            .rev()
+            .fold(0, |bits, &byte| bits << 8 | u32::from(byte));
         lines.push(Line {
             address,
             end: address + instruction.length,

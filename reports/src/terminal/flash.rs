@@ -175,15 +175,15 @@ fn view_table(page: &mut Page, usage: &Usage<'_>, shares: &[Share], view: View, 
         ]);
     };
     let short = words::ShortNames::new(rows.iter().map(|(name, _)| name.as_str()));
-    for (name, bytes) in rows {
+    for &(ref name, bytes) in &rows {
         let mut causes = Cause::ALL.iter().filter(|_| view == View::Cause);
         let note = causes
             .find(|cause| cause.name() == name)
             .map(|&cause| meaning(cause));
         let name = if view == View::Symbol {
-            short.of(&name)
+            short.of(name)
         } else {
-            name
+            name.clone()
         };
         row(STRONG, name, bytes, note.unwrap_or_default());
     }
