@@ -9,7 +9,7 @@ use hopter_stack_analyzer::{Analysis, Footprint, Image, LookupError, Options};
 use hopter_stack_linter::{Config, Link};
 use hopter_stack_reports::{Subject, terminal};
 
-use crate::{cargo, output};
+use crate::{cargo, input, output};
 
 const LARGEST_FILE: u64 = 2 << 30;
 
@@ -111,10 +111,10 @@ pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
         LARGEST_FILE >> 30
     );
     // A pipe or a device has no length, so its start has to show that the rest is worth reading.
-    let mut bytes = Vec::with_capacity(metadata.len() as usize);
+    let mut bytes = Vec::new();
     file.by_ref().take(64).read_to_end(&mut bytes)?;
     if bytes.starts_with(b"\x7fELF") || may_be_json(&bytes) {
-        file.take(LARGEST_FILE).read_to_end(&mut bytes)?;
+        bytes = input::read_rest(file, bytes, LARGEST_FILE)?;
     }
     Ok(bytes)
 }

@@ -7,6 +7,7 @@ mod commands;
 mod files;
 mod finish;
 mod firmware;
+mod input;
 mod interrupt;
 mod judgement;
 mod kernel;

@@ -64,7 +64,7 @@ pub(crate) enum Term {
 impl Term {
     /// The term as plain numbers, which hash and compare without a branch.
     #[inline]
-    fn key(self) -> (u64, u16) {
+    fn key(self) -> (u32, u32, u16) {
         let (variant, small, first, second) = match self {
             Self::Entry(register) => (0, register, 0, 0),
             Self::Constant(constant) => (1, 0, constant, 0),
@@ -78,10 +78,7 @@ impl Term {
             Self::Merge(origin) => (5, origin.kind as u8, origin.place, origin.detail),
             Self::Opaque(origin) => (6, origin.kind as u8, origin.place, origin.detail),
         };
-        (
-            u64::from(first) << 32 | u64::from(second),
-            u16::from_le_bytes([variant, small]),
-        )
+        (first, second, u16::from_le_bytes([variant, small]))
     }
 }
 
@@ -141,7 +138,7 @@ pub(crate) struct Values {
     terms: Vec<Term>,
     inputs: Lists<Value>,
     inputs_added: usize,
-    ids: FxHashMap<(u64, u16), Value>,
+    ids: FxHashMap<(u32, u32, u16), Value>,
     /// For each term, whether the caller can evaluate it from the entry state.
     is_from_entry: Vec<bool>,
 }
