@@ -70,10 +70,10 @@ impl Statics {
 fn returned(program: &Program<'_>, function: FunctionId, flow: &Flow) -> Vec<u32> {
     let results = flow.summary.results().iter().copied();
     let in_any_register = flow.values.constants_in(results.clone());
-    // The signature is slow to read, and matters only for the address of a variable.
-    let is_variable =
-        |&word: &u32| program.image.section_at(word).is_some() && !program.image.is_constant(word);
-    if !in_any_register.iter().any(is_variable) {
+    // The signature is slow to read, and matters only for an address in a variable or at its end.
+    let is_variable = |at| program.image.section_at(at).is_some() && !program.image.is_constant(at);
+    let leads_to_variable = |&word: &u32| is_variable(word) || is_variable(word.wrapping_sub(1));
+    if !in_any_register.iter().any(leads_to_variable) {
         return Vec::new();
     }
     let signatures = program
