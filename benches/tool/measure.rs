@@ -34,7 +34,7 @@ pub(crate) fn side_by_side<const N: usize>(mut commands: [(Command, usize); N]) 
 fn run(command: &mut Command) -> Cost {
     let start = Instant::now();
     let child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn();
-    let ended = child.and_then(|mut child| child.wait4());
+    let ended = child.and_then(|child| child.wait4());
     let microseconds = start.elapsed().as_micros() as u64;
     let ended = ended.unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
     assert!(ended.status.success(), "{command:?}: {}", ended.status);
