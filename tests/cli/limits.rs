@@ -217,3 +217,16 @@ fn an_lsda_that_every_entry_shares_is_not_read_for_each() {
         &["start needs"],
     );
 }
+
+#[test]
+fn a_table_ends_with_its_section_whatever_its_symbol_says() {
+    let project = Project::from_assembly(
+        ".type start, %function\nstart: ldr r1, =table; ldr pc, [r1, r0, lsl #2]
+        .size start, . - start
+        .type leaf, %function\nleaf: push {r4, lr}; pop {r4, pc}
+        .section .rodata
+        .type table, %object\ntable: .word leaf, leaf\n.size table, 0xF0000000",
+    );
+    let why = project.run_capped("why start app.elf").stdout;
+    assert_mentions(&why, &["needs 8 B"]);
+}

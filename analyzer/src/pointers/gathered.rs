@@ -11,6 +11,7 @@ use crate::image::SymbolKind;
 
 /// Arrays nest no deeper, unless their DWARF is damaged.
 const MOST_DIMENSIONS: usize = 8;
+const MOST_PADDING: u32 = 256;
 
 impl Pointers<'_> {
     /// The memory that steps of `stride` from inside `variable` can reach: the variable itself, or
@@ -37,9 +38,10 @@ impl Pointers<'_> {
             same_type && section(other.start) == section(variable.start)
         };
         // An entry may be aligned further than its size.
-        let above = |end: u32| (end..end.saturating_add(stride)).find_map(|at| self.variable(at));
+        let padding = stride.min(MOST_PADDING);
+        let above = |end: u32| (end..end.saturating_add(padding)).find_map(|at| self.variable(at));
         let below = |start: u32| {
-            let mut gap = (start.saturating_sub(stride)..start).rev();
+            let mut gap = (start.saturating_sub(padding)..start).rev();
             gap.find_map(|at| self.variable(at))
         };
         let mut run = variable.clone();

@@ -154,6 +154,12 @@ impl Pointers<'_> {
         };
         let addresses: Vec<u32> = match self.extent(address, stride) {
             Some(table) => {
+                // In a damaged file, a variable may claim most of the address space.
+                let [own, next] =
+                    [address, address.saturating_add(stride)].map(|at| image.section_at(at));
+                let start = own.map_or(address, |own| own.range.start);
+                let end = next.or(own).map_or(address, |last| last.range.end);
+                let table = table.start.max(start)..table.end.min(end);
                 let first = table.start
                     + address
                         .wrapping_sub(table.start)
