@@ -5,18 +5,14 @@ use std::process::{Command, ExitStatus};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::console::Outlet;
 use crate::interrupt;
 
 /// Ends QEMU when it is dropped, and when this process is interrupted or told to terminate.
-pub(super) struct Emulator {
-    _outlet: Outlet,
-}
+pub(super) struct Emulator(());
 
 impl Emulator {
-    /// QEMU prints to `outlet`, whose pipe closes when this is dropped.
-    pub(super) fn start(mut command: Command, outlet: Outlet) -> Result<Self> {
-        command.stdout(outlet.stream()?);
+    /// It takes the command, which would hold QEMU's pipes open.
+    pub(super) fn start(mut command: Command) -> Result<Self> {
         interrupt::with_child(|child| {
             ensure!(child.is_none(), "QEMU is already running");
             *child = match command.spawn() {
@@ -26,7 +22,7 @@ impl Emulator {
                 ),
                 spawned => Some(spawned.context("cannot start qemu-system-arm")?),
             };
-            Ok(Self { _outlet: outlet })
+            Ok(Self(()))
         })
     }
 

@@ -9,7 +9,6 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::console::Outlet;
 use super::emulator::Emulator;
 
 /// How long QEMU may take to start or to answer. Generous, for busy machines.
@@ -34,7 +33,7 @@ pub(super) struct Debugger {
 
 impl Debugger {
     /// Starts `qemu`, halted before its first instruction.
-    pub(super) fn launch(mut qemu: Command, outlet: Outlet) -> Result<Self> {
+    pub(super) fn launch(mut qemu: Command) -> Result<Self> {
         // QEMU connects to us, so that no other program can take the port in between.
         let listener =
             TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).context("cannot open a local port")?;
@@ -42,7 +41,7 @@ impl Debugger {
         let port = listener.local_addr()?.port();
         let socket = format!("socket,id=gdb,host=127.0.0.1,port={port},nodelay=on");
         qemu.args(["-S", "-chardev", &socket, "-gdb", "chardev:gdb"]);
-        let qemu = Emulator::start(qemu, outlet)?;
+        let qemu = Emulator::start(qemu)?;
 
         let started = Instant::now();
         let stream = loop {
@@ -59,10 +58,13 @@ impl Debugger {
         stream.set_nonblocking(false)?;
         stream.set_nodelay(true)?;
         stream.set_read_timeout(Some(PATIENCE))?;
-        Ok(Self {
+        let mut debugger = Self {
             stream: BufReader::new(stream),
             _qemu: qemu,
-        })
+        };
+        // It connects while it is still starting, and answers only after that.
+        debugger.registers()?;
+        Ok(debugger)
     }
 
     pub(super) fn fill(&mut self, range: Range<u32>, word: u32) -> Result<()> {

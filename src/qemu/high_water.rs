@@ -35,12 +35,14 @@ pub(crate) fn high_water(
     board: &Board,
     limit: Duration,
 ) -> Result<Run> {
-    let (printed, outlet) = console::pipe()?;
     let mut command = board.command(elf);
+    let (printed, outlet) = console::attach(&mut command)?;
     command.stdin(Stdio::null()).stderr(outlet.stream()?);
-    thread::scope(|scope| {
+    thread::scope(move |scope| {
         log::forward(scope, printed);
-        paint_and_run(Debugger::launch(command, outlet)?, memory, board, limit)
+        let qemu = Debugger::launch(command)?;
+        outlet.make_blocking()?;
+        paint_and_run(qemu, memory, board, limit)
     })
 }
 

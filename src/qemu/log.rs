@@ -1,10 +1,8 @@
 //! Passes on to standard error what QEMU and the firmware print during a measurement.
 
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, PipeReader, Write};
 use std::sync::mpsc;
 use std::thread::Scope;
-
-use super::console::Printed;
 
 /// What QEMU says about sound firmware, on lm3s6965evb and whenever no timer runs.
 const NOISE: [&[u8]; 2] = [
@@ -15,7 +13,7 @@ const NOISE: [&[u8]; 2] = [
 /// Copies `printed` until it ends, line by line and without the noise.
 ///
 /// Lines wait in memory, so that a slow reader does not use up the run's time and change its result.
-pub(super) fn forward<'scope>(scope: &'scope Scope<'scope, '_>, printed: Printed) {
+pub(super) fn forward<'scope>(scope: &'scope Scope<'scope, '_>, printed: PipeReader) {
     let (queue, waiting) = mpsc::channel();
     scope.spawn(move || {
         let lines = BufReader::new(printed).split(b'\n').map_while(Result::ok);

@@ -7,6 +7,8 @@ mod gdb;
 mod high_water;
 mod log;
 mod memory;
+#[cfg(unix)]
+mod monitor;
 mod relay;
 
 pub(crate) use board::{BOARDS, Board};

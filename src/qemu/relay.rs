@@ -2,16 +2,14 @@
 //!
 //! With streams of its own, QEMU would lose output, and leave a terminal in raw mode when killed.
 
-use std::io::{self, BufRead, BufReader, ErrorKind, Write};
-use std::panic::resume_unwind;
+use std::io::{self, BufRead, BufReader, ErrorKind, PipeReader, Write};
 use std::process::{Command, ExitStatus};
 use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use super::console::{self, Printed};
-use super::emulator::Emulator;
+use super::console;
 
 const POLL: Duration = Duration::from_millis(10);
 
@@ -20,26 +18,30 @@ pub(crate) fn relay(mut qemu: Command) -> Result<Option<ExitStatus>> {
     let (input, mut keyboard) = io::pipe()?;
     thread::spawn(move || io::copy(&mut io::stdin(), &mut keyboard));
     qemu.stdin(input);
-    let (printed, outlet) = console::pipe()?;
-    let emulator = Emulator::start(qemu, outlet)?;
-    let copying = thread::spawn(|| copy_to_stdout(printed));
+    let (printed, outlet) = console::attach(&mut qemu)?;
+    #[cfg(unix)]
+    let (emulator, _monitor) = super::monitor::start(qemu, || outlet.make_blocking())?;
+    #[cfg(not(unix))]
+    let emulator = {
+        drop(outlet);
+        super::emulator::Emulator::start(qemu)?
+    };
 
-    let mut status = None;
-    while status.is_none() && !copying.is_finished() {
-        thread::sleep(POLL);
-        status = emulator.exit_status()?;
+    match copy_to_stdout(printed) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => return Ok(None),
+        copied => copied.context("cannot write to standard output")?,
     }
-    drop(emulator);
-    match copying.join().unwrap_or_else(|panic| resume_unwind(panic)) {
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(None),
-        copied => copied
-            .map(|()| status)
-            .context("cannot write to standard output"),
+    // The pipe has ended, so QEMU is about to.
+    loop {
+        if let Some(status) = emulator.exit_status()? {
+            return Ok(Some(status));
+        }
+        thread::sleep(POLL);
     }
 }
 
 /// Unlike `io::copy`, it does not hold back a prompt that has no end of line.
-fn copy_to_stdout(printed: Printed) -> io::Result<()> {
+fn copy_to_stdout(printed: PipeReader) -> io::Result<()> {
     let (mut printed, mut stdout) = (BufReader::new(printed), io::stdout());
     while let bytes @ [_, ..] = printed.fill_buf()? {
         stdout.write_all(bytes)?;
