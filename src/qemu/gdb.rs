@@ -117,7 +117,13 @@ impl Debugger {
         }
         self.send("c")?;
         self.stream.get_ref().set_read_timeout(Some(left))?;
-        let stopped = self.stream.fill_buf().is_ok();
+        let stopped = loop {
+            match self.stream.fill_buf() {
+                // A signal, such as that of Ctrl-Z, is not the deadline.
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                filled => break filled.is_ok(),
+            }
+        };
         self.stream.get_ref().set_read_timeout(Some(PATIENCE))?;
         if !stopped {
             self.stream.get_mut().write_all(&[INTERRUPT])?;
