@@ -131,3 +131,32 @@ fn a_call_in_a_task_whose_only_candidates_are_tasks_is_unresolved() {
     assert_eq!(root["stack"]["status"], "unbounded");
     assert_eq!(root["gaps"][0]["kind"], "unresolved-call");
 }
+
+/// The shape of an unoptimised `core::fmt`, where other calls come between making the arguments
+/// and printing them.
+#[test]
+fn a_format_argument_stays_known_in_a_helper_of_its_own() {
+    let source = r#"
+        struct Formatter;
+        struct argument { void *value; void (*fmt)(void *, struct Formatter *); };
+        #define NAMED(symbol, declaration) KEEP declaration __asm__("_ZN" symbol "17h0123456789abcdefE"); declaration
+        #define DISPLAY(type) "40_$LT$" type "$u20$as$u20$core..fmt..Display$GT$3fmt"
+        NAMED(DISPLAY("A"), void light(void *value, struct Formatter *f)) { HOLD(200); }
+        NAMED(DISPLAY("B"), void heavy(void *value, struct Formatter *f)) { HOLD(900); }
+        NAMED("4core3fmt2rt8Argument3fmt", void one(struct argument *own)) { own->fmt(own->value, 0); }
+        NAMED("4core3fmt5write", void all(void *out, void *vtable, const char *template, struct argument *next)) {
+            while (*template++) one(next++);
+        }
+        struct argument elsewhere = {0, heavy};
+        struct arguments { const char *template; struct argument *array; };
+        KEEP void looks_at(struct arguments *own) { __asm__ volatile("svc 0" ::: "memory"); }
+        KEEP void hands_on(struct arguments *own) { all(0, 0, own->template, own->array); }
+        KEEP void formats(const char *template, struct argument *array) {
+            struct arguments own = {template, array};
+            looks_at(&own);
+            hands_on(&own);
+        }
+        KEEP void prints(void) { formats("\xC0", (struct argument[]){{0, light}}); }
+    "#;
+    assert!((200..900).contains(&Project::from_c(source).bytes("prints", "bounded")));
+}

@@ -7,7 +7,7 @@ use super::context::{Chain, Start, Traced};
 use crate::flow::{Callee, Value};
 use crate::functions::FunctionId;
 use crate::image::Image;
-use crate::names;
+use crate::names::{self, Pattern};
 use crate::pointers::{Answer, Cause, Origin, Path, Trust};
 use crate::program::Program;
 
@@ -59,6 +59,32 @@ pub(super) fn way_to_pointer(
         })
 }
 
+/// What the call in `Argument::fmt` reaches, if that is one. An unoptimised `core` does not inline
+/// it, and its pointer is then as frozen as it is in `core::fmt::write`.
+pub(super) fn in_helper(
+    program: &Program<'_>,
+    chain: &mut Chain<'_>,
+    origin: Origin,
+    target: Value,
+) -> Option<Answer> {
+    let function = &program.functions[origin.function];
+    let is_helper = |name: &str| Pattern::new("core::fmt::rt::Argument::fmt").matches_in_full(name);
+    (function.is_in_core_fmt() && function.any_name(is_helper)).then_some(())?;
+    let start = chain.start(Path::direct(Trust::Frozen), Vec::new());
+    let trace = chain.trace(origin, target, start);
+    let answer = functions_at(program, chain, &trace);
+    (answer.unknowns.is_empty() && !answer.words.is_empty()).then_some(answer)
+}
+
+/// A frozen path ends at any constants. Only functions can be called.
+fn functions_at(program: &Program<'_>, chain: &mut Chain<'_>, trace: &Traced) -> Answer {
+    let mut answer = chain.complete(trace);
+    answer
+        .words
+        .retain(|&(word, _)| program.functions.pointed_to(word).is_some());
+    answer
+}
+
 /// What the call reaches for each argument. `None` if it is not the call through the array.
 pub(super) fn formatters(
     program: &Program<'_>,
@@ -80,11 +106,7 @@ pub(super) fn formatters(
     first.selects_element.then_some(())?;
     let answer = |chain: &mut Chain<'_>, element| {
         let trace = trace(chain, element);
-        let mut answer = chain.complete(&trace);
-        answer
-            .words
-            .retain(|&(word, _)| program.functions.pointed_to(word).is_some());
-        answer
+        functions_at(program, chain, &trace)
     };
     let mut found = Vec::new();
     if let Some(elements) = used_elements(program.image, chain, &first) {

@@ -93,6 +93,8 @@ impl<'a> Resolver<'a> {
                     .for_each(|unknown| unknown.hints = vec![Hint::Formatter]);
                 self.add(&mut resolution, origin, &answer, Some(element));
             }
+        } else if let Some(answer) = format_args::in_helper(self.program, chain, origin, target) {
+            self.add(&mut resolution, origin, &answer, None);
         } else {
             let start = self.start(chain, origin);
             let trace = chain.trace(origin, target, start);
