@@ -38,3 +38,10 @@ pub(crate) fn join<A: Send, B: Send>(
         None => (first(), second()),
     }
 }
+
+/// Frees a large value without keeping the caller waiting.
+pub(crate) fn discard(value: impl Send + 'static) {
+    if let Some(pool) = &*POOL {
+        pool.spawn(move || drop(value));
+    }
+}

@@ -69,6 +69,9 @@ impl<'a> Program<'a> {
         let test = |name: &str| name.contains(word) && test(name);
         let (function, sites) = (&self.functions[id], &self.flow(id).sites);
         let mut within = vec![function.any_name(test); sites.len()];
+        if sites.is_empty() {
+            return within;
+        }
         for inlined in self.debug.inlined(function.address()).iter() {
             let position = |address| sites.partition_point(|site| site.address < address);
             let spans = inlined
@@ -87,7 +90,27 @@ impl<'a> Program<'a> {
         within
     }
 
+    /// [`Self::sites_within`] for every function.
+    pub(crate) fn all_sites_within(
+        &self,
+        word: &str,
+        test: impl Fn(&str) -> bool + Sync,
+    ) -> Vec<Vec<bool>> {
+        self.map_functions(|id| self.sites_within(id, word, &test))
+    }
+
+    /// Does `work` for each function, on all cores.
+    pub(crate) fn map_functions<T: Send>(&self, work: impl Fn(FunctionId) -> T + Sync) -> Vec<T> {
+        parallel::map(&Vec::from_iter(self.functions.ids()), |&id| work(id))
+    }
+
     pub(crate) fn callers(&self, function: FunctionId) -> &[(FunctionId, usize)] {
         &self.callers[function.index()]
+    }
+}
+
+impl Drop for Program<'_> {
+    fn drop(&mut self) {
+        parallel::discard(std::mem::take(&mut self.flows));
     }
 }

@@ -5,6 +5,7 @@ mod bad_input;
 mod cargo_mode;
 mod completions;
 mod configuration;
+mod cores;
 mod debug_information;
 mod failures;
 mod limits;

@@ -1,9 +1,11 @@
 //! The list of all functions with their calls.
 
+use rustc_hash::FxHashMap;
+
 use super::results::{Call, Evidence, Function};
 use crate::flow::Callee;
 use crate::functions::FunctionId;
-use crate::graph::Explorer;
+use crate::graph::{Explorer, Resolution};
 use crate::pointers::Pointers;
 use crate::program::Program;
 
@@ -21,16 +23,24 @@ pub(super) fn list(
             explorer.explore(id);
         }
     }
-    let mut list: Vec<_> = program
-        .functions
-        .iter()
-        .map(|(id, _)| describe(program, explorer, id))
-        .collect();
+    for (id, flow) in program.flows().filter(|(_, flow)| flow.has_computed_calls) {
+        for (index, site) in flow.sites.iter().enumerate() {
+            if matches!(site.callee, Callee::Computed(_)) {
+                explorer.resolution(id, index);
+            }
+        }
+    }
+    let resolutions = &explorer.resolutions;
+    let mut list = program.map_functions(|id| describe(program, resolutions, id));
     list.sort_by_key(|function| function.address);
     list
 }
 
-fn describe(program: &Program<'_>, explorer: &mut Explorer<'_>, id: FunctionId) -> Function {
+fn describe(
+    program: &Program<'_>,
+    resolutions: &FxHashMap<(FunctionId, usize), Resolution>,
+    id: FunctionId,
+) -> Function {
     let (function, flow) = (&program.functions[id], program.flow(id));
     let address = |target: FunctionId| program.functions[target].address();
     let mut calls: Vec<Call> = Vec::with_capacity(flow.sites.len());
@@ -42,7 +52,7 @@ fn describe(program: &Program<'_>, explorer: &mut Explorer<'_>, id: FunctionId) 
                 Vec::from_iter(site.is_indirect.then_some(Evidence::Constant)),
             ),
             Callee::Computed(_) => {
-                let found = explorer.resolution(id, index);
+                let found = &resolutions[&(id, index)];
                 (
                     found
                         .targets

@@ -8,8 +8,8 @@ use super::results::{Frame, InlinedCall, Local};
 use crate::debug::{Place, Variable};
 use crate::functions::FunctionId;
 use crate::graph::{Bounds, Depth, Edge, Graph, NodeId, Resolution};
-use crate::names;
 use crate::program::Program;
+use crate::{names, parallel};
 
 /// How many of a path's frames are explained, and with how many variables each.
 const LARGE_FRAMES: usize = 4;
@@ -30,23 +30,22 @@ impl<'a> Paths<'a> {
         graph: &'a Graph,
         resolutions: &'a FxHashMap<(FunctionId, usize), Resolution>,
     ) -> Self {
-        let mut sites_in_drops = vec![Vec::new(); program.functions.len()];
-        for node in graph.nodes.iter().filter(|node| !node.edges.is_empty()) {
-            let sites = &mut sites_in_drops[node.function.index()];
-            if sites.is_empty() {
-                *sites = program.sites_within(node.function, "drop", is_drop);
-            }
-        }
+        let (bounds, sites_in_drops) = parallel::join(
+            || Bounds::new(graph),
+            || program.all_sites_within("drop", is_drop),
+        );
         let in_drop = |node: NodeId, edge: &Edge| {
             program.functions[graph.nodes[edge.callee].function].is_drop()
                 || sites_in_drops[graph.nodes[node].function.index()][edge.site]
         };
-        let bounds = Bounds::new(graph);
         let frame = |node: NodeId| graph.nodes[node].frame;
-        let deepest = bounds.depths(frame, |node, edge| Some((edge.depth, in_drop(node, edge))));
-        let outside_drops = bounds.depths(frame, |node, edge| {
-            (!in_drop(node, edge)).then_some((edge.depth, false))
-        });
+        let marking_drops = |node, edge: &Edge| Some((edge.depth, in_drop(node, edge)));
+        let without_drops =
+            |node, edge: &Edge| (!in_drop(node, edge)).then_some((edge.depth, false));
+        let (deepest, outside_drops) = parallel::join(
+            || bounds.depths(frame, marking_drops),
+            || bounds.depths(frame, without_drops),
+        );
         Self {
             program,
             graph,

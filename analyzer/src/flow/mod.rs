@@ -41,10 +41,13 @@ pub(crate) struct Flow {
     pub stores: Vec<Store>,
     /// Constants that it stores or passes on, where others may pick them up. Sorted.
     pub published: Vec<u32>,
+    /// Constants that it returns, or that are in r0 to r3 at an indirect call. Sorted.
+    pub handed_on: Vec<u32>,
     /// Constants that it makes in a way that can yield an address, unlike `movs r0, #0xC1`.
     pub literals: Vec<u32>,
     pub summary: Summary,
     pub history: History,
+    pub has_computed_calls: bool,
     pub uses_fpu: bool,
     pub is_secure_entry: bool,
 }

@@ -1,6 +1,6 @@
 //! Values as expressions over a function's entry state. Equal expressions are the same value.
 
-use std::ops::Index;
+use std::ops::{Index, Range};
 
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
@@ -62,8 +62,16 @@ pub(crate) enum Term {
 }
 
 impl Term {
+    fn constant_part(self) -> Option<u32> {
+        match self {
+            Self::Constant(constant) => Some(constant),
+            Self::Offset(base, offset) if base != Value::entry(SP) => Some(offset.cast_unsigned()),
+            _ => None,
+        }
+    }
+
     /// The term as plain numbers, which hash and compare without a branch.
-    #[inline]
+    #[inline(always)]
     fn key(self) -> (u32, u32, u16) {
         let (variant, small, first, second) = match self {
             Self::Entry(register) => (0, register, 0, 0),
@@ -173,10 +181,12 @@ impl Values {
         self.inputs.pack();
     }
 
-    #[inline]
+    /// Each caller makes one kind of term, so inlined it takes no branch on the kind.
+    #[inline(always)]
     pub(super) fn intern(&mut self, term: Term) -> Value {
         let next = Value((self.terms.len() as u32) << 1);
-        let value = *self.ids.entry(term.key()).or_insert(next);
+        let (first, second, kind) = term.key();
+        let value = self.id_or(next, first, second, kind);
         if value == next {
             self.is_from_entry.push(match term {
                 Term::Entry(_) | Term::Constant(_) => true,
@@ -188,6 +198,12 @@ impl Values {
             self.terms.push(term);
         }
         value
+    }
+
+    /// The parts of a key come apart, so that they stay in registers.
+    #[inline(never)]
+    fn id_or(&mut self, next: Value, first: u32, second: u32, kind: u16) -> Value {
+        *self.ids.entry((first, second, kind)).or_insert(next)
     }
 
     pub(super) fn is_from_entry(&self, value: Value) -> bool {
@@ -353,15 +369,16 @@ impl Values {
 
     /// The constants among the ingredients. `table + index` is kept as an offset, so those count.
     pub(crate) fn constants_in(&self, roots: impl IntoIterator<Item = Value>) -> Vec<u32> {
-        let constant = |value| match self[value] {
-            Term::Constant(constant) => Some(constant),
-            Term::Offset(base, offset) if base != Value::entry(SP) => Some(offset.cast_unsigned()),
-            _ => None,
-        };
-        self.ingredients(roots)
-            .into_iter()
-            .filter_map(constant)
+        let ingredients = self.ingredients(roots).into_iter();
+        ingredients
+            .filter_map(|value| self[value].constant_part())
             .collect()
+    }
+
+    /// Whether [`Self::constants_in`] could find one in `range`, for any value.
+    pub(crate) fn has_constant_in(&self, range: Range<u32>) -> bool {
+        let mut constants = self.terms.iter().filter_map(|term| term.constant_part());
+        constants.any(|constant| range.contains(&constant))
     }
 
     fn closure(&self, roots: impl IntoIterator<Item = Value>, with_operands: bool) -> Vec<Value> {

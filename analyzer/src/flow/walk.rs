@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::output::Output;
 use super::survey::Survey;
-use super::{Callee, Flow, Obstacle, State, Summary, Value, Values};
+use super::{Callee, Flow, Obstacle, Site, State, Summary, Value, Values};
 use crate::ehabi::LandingPad;
 use crate::functions::{Function, FunctionId, Functions};
 use crate::image::Image;
@@ -374,8 +374,19 @@ impl Walker<'_> {
         );
         let follows_abi = all.deepest > 0 && !self.function().is_outlined();
         let summary = Summary::new(&mut self.values, &all, &used, follows_abi);
+        let computed = all
+            .sites
+            .iter()
+            .filter(|site| matches!(site.callee, Callee::Computed(_)));
+        let passed = computed
+            .clone()
+            .flat_map(Site::arguments)
+            .chain(summary.results());
+        let handed_on = as_set(self.values.constants_in(passed.copied()));
         self.values.finish();
         Flow {
+            handed_on,
+            has_computed_calls: computed.count() > 0,
             frame: all.deepest.unsigned_abs(),
             published: as_set(self.values.constants_in(all.published)),
             values: self.values,

@@ -5,7 +5,6 @@
 
 use super::context::{Chain, Start, Traced};
 use crate::flow::{Callee, Value};
-use crate::functions::FunctionId;
 use crate::image::Image;
 use crate::names::{self, Pattern};
 use crate::pointers::{Answer, Cause, Origin, Path, Trust};
@@ -13,9 +12,9 @@ use crate::program::Program;
 
 const MOST_ARGUMENTS: u16 = 256;
 
-/// For each site of the function, whether it belongs to `core::fmt::write`.
-pub(super) fn sites_in_write(program: &Program<'_>, function: FunctionId) -> Vec<bool> {
-    program.sites_within(function, "fmt", |name| {
+/// For each function and site, whether it belongs to `core::fmt::write`.
+pub(super) fn sites_in_write(program: &Program<'_>) -> Vec<Vec<bool>> {
+    program.all_sites_within("fmt", |name| {
         ["core::fmt::write", "core::fmt::run"].contains(&names::without_clone_suffix(name))
     })
 }

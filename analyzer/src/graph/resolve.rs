@@ -57,7 +57,7 @@ pub(super) struct Resolver<'a> {
     pointers: &'a Pointers<'a>,
     rules: &'a Rules,
     candidates: FxHashMap<Unknown, Rc<Candidates>>,
-    in_write: FxHashMap<FunctionId, Vec<bool>>,
+    in_write: Vec<Vec<bool>>,
     starts: FxHashMap<Origin, Start>,
 }
 
@@ -72,7 +72,7 @@ impl<'a> Resolver<'a> {
             pointers,
             rules,
             candidates: FxHashMap::default(),
-            in_write: FxHashMap::default(),
+            in_write: format_args::sites_in_write(program),
             starts: FxHashMap::default(),
         }
     }
@@ -143,9 +143,8 @@ impl<'a> Resolver<'a> {
         format_args::formatters(self.program, chain, origin, way)
     }
 
-    fn is_in_write(&mut self, origin: Origin) -> bool {
-        let find = || format_args::sites_in_write(self.program, origin.function);
-        self.in_write.entry(origin.function).or_insert_with(find)[origin.site]
+    fn is_in_write(&self, origin: Origin) -> bool {
+        self.in_write[origin.function.index()][origin.site]
     }
 
     /// One call has one type. What is known of it on one path holds for the others.

@@ -40,19 +40,28 @@ impl Statics {
         let program = pointers.program;
         let mut published = pointers.references.variables_in_data.clone();
         let mut stores = Vec::new();
-        for (function, flow) in program.flows() {
-            published.extend(&flow.published);
-            published.extend(returned(program, function, flow));
-            published.extend(flow.values.constants_in(passed_to_pointers(program, flow)));
-            for &store in &flow.stores {
-                let places = addresses(program, flow, store.address);
-                stores.extend(places.into_iter().map(|(address, is_indexed)| StaticStore {
+        let scan = |function| {
+            let flow = program.flow(function);
+            let mut handed_out = returned(program, function, flow);
+            handed_out.extend(flow.values.constants_in(passed_to_pointers(program, flow)));
+            let placed = |&store: &Store| {
+                let places = addresses(program, flow, store.address).into_iter();
+                places.map(move |(address, is_indexed)| StaticStore {
                     address,
                     is_indexed,
                     function,
                     store,
-                }));
-            }
+                })
+            };
+            (
+                &flow.published,
+                handed_out,
+                Vec::from_iter(flow.stores.iter().flat_map(placed)),
+            )
+        };
+        for (kept, handed_out, own_stores) in program.map_functions(scan) {
+            published.extend(kept.iter().chain(&handed_out));
+            stores.extend(own_stores);
         }
         published.sort_unstable();
         published.dedup();

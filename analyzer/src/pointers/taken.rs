@@ -2,11 +2,11 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::flow::{Callee, Flow};
+use crate::flow::Flow;
 use crate::functions::{FunctionId, Functions};
 use crate::image::{Image, Section};
+use crate::names;
 use crate::program::Program;
-use crate::{names, parallel};
 
 /// A place that holds a function's address.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -40,10 +40,8 @@ impl References {
                 .iter()
                 .filter(|&&literal| program.image.section_at(literal).is_some()),
         );
-        let (flows, functions): (Vec<_>, _) = (program.flows().collect(), &program.functions);
-        let taken = parallel::map(&flows, |(_, flow)| taken_in(flow, functions, &literals));
-        for ((id, _), taken) in flows.into_iter().zip(taken) {
-            for function in taken {
+        for (id, flow) in program.flows() {
+            for function in taken_in(flow, &program.functions, &literals) {
                 found
                     .functions
                     .entry(function)
@@ -154,15 +152,7 @@ impl References {
 
 /// The functions whose address leaves the sight of this code.
 fn taken_in(flow: &Flow, functions: &Functions, literals: &FxHashSet<u32>) -> Vec<FunctionId> {
-    let indirect = flow
-        .sites
-        .iter()
-        .filter(|site| matches!(site.callee, Callee::Computed(_)));
-    let passed = indirect
-        .flat_map(|site| site.arguments())
-        .chain(flow.summary.results());
-    let constants = flow.values.constants_in(passed.copied());
-    let constants = constants.iter().chain(&flow.published);
+    let constants = flow.handed_on.iter().chain(&flow.published);
     let pointed_to = |&word| {
         functions
             .pointed_to(word)

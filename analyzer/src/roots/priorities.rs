@@ -8,6 +8,9 @@ use crate::flow::{Term, Value, Values};
 use crate::program::Program;
 use crate::thumb::Arithmetic;
 
+/// The System Control Space, which holds the priority registers.
+const SYSTEM_CONTROL: Range<u32> = 0xE000_E000..0xE000_F000;
+
 /// One byte for each exception: the SCB's SHPR from number 4, and the NVIC's IPR from 16.
 const REGISTERS: [(Range<u32>, u16); 2] = [
     (0xE000_ED18..0xE000_ED24, 4),
@@ -17,7 +20,9 @@ const REGISTERS: [(Range<u32>, u16); 2] = [
 /// The exceptions for which every write in the image sets the same constant.
 pub(super) fn stored(program: &Program<'_>) -> FxHashMap<u16, u8> {
     let mut written = FxHashMap::<u16, Option<u8>>::default();
-    for (function, flow) in program.flows() {
+    let is_relevant =
+        program.map_functions(|id| program.flow(id).values.has_constant_in(SYSTEM_CONTROL));
+    for (function, flow) in program.flows().filter(|(id, _)| is_relevant[id.index()]) {
         for store in &flow.stores {
             let Some(address) = flow.values.as_constant(store.address) else {
                 // A store that depends on arguments is seen again, with them, in each caller.
