@@ -1,7 +1,7 @@
 //! The JSON documents. Fields are only ever added; `docs/json.md` describes them.
 
 use hopter_stack_analyzer as facts;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use crate::{Subject, words};
 
@@ -16,23 +16,29 @@ pub fn analysis(subject: &Subject<'_>) -> String {
         priority_known: level.is_priority_known,
     };
     let system = &analysis.system;
-    document(Analysis {
-        architecture: analysis.architecture.to_string(),
-        roots: analysis
-            .roots
-            .iter()
-            .map(|own| root(subject, own))
-            .collect(),
-        system: System {
-            status: words::status(system.stack.status),
-            bytes: system.stack.bytes,
-            limit: system.stack.limit,
-            levels: system.levels.iter().map(level).collect(),
-            gaps: gaps(subject, &system.gaps),
+    // A text of megabytes would otherwise be copied each time that it doubles.
+    let size = |own: &facts::Function| 100 + own.name.len() + 130 * own.calls.len();
+    let expected = (1 << 16) + analysis.functions.iter().map(size).sum::<usize>();
+    sized_document(
+        expected,
+        Analysis {
+            architecture: analysis.architecture.to_string(),
+            roots: analysis
+                .roots
+                .iter()
+                .map(|own| root(subject, own))
+                .collect(),
+            system: System {
+                status: words::status(system.stack.status),
+                bytes: system.stack.bytes,
+                limit: system.stack.limit,
+                levels: system.levels.iter().map(level).collect(),
+                gaps: gaps(subject, &system.gaps),
+            },
+            warnings: subject.warnings(),
+            functions: analysis.functions.iter().map(function).collect(),
         },
-        warnings: subject.warnings(),
-        functions: analysis.functions.iter().map(function).collect(),
-    })
+    )
 }
 
 /// The document of `why`: one root.
@@ -45,17 +51,27 @@ pub fn why(subject: &Subject<'_>, explained: &facts::Root) -> String {
 
 /// Puts the schema's version in front of the fields of `body`.
 pub(crate) fn document(body: impl Serialize) -> String {
+    sized_document(0, body)
+}
+
+fn sized_document(expected_bytes: usize, body: impl Serialize) -> String {
     #[derive(Serialize)]
     struct Document<T> {
         schema: u32,
         #[serde(flatten)]
         body: T,
     }
-    let text = serde_json::to_string(&Document {
-        schema: SCHEMA,
-        body,
-    });
-    text.expect("plain structs always serialize") + "\n"
+    let mut text = Vec::with_capacity(expected_bytes);
+    serde_json::to_writer(
+        &mut text,
+        &Document {
+            schema: SCHEMA,
+            body,
+        },
+    )
+    .expect("plain structs always serialize");
+    text.push(b'\n');
+    String::from_utf8(text).expect("JSON is UTF-8")
 }
 
 #[derive(Serialize)]
@@ -158,7 +174,8 @@ struct Function<'a> {
     aliases: &'a [String],
     address: u32,
     frame: Option<u32>,
-    calls: Vec<Call<'a>>,
+    #[serde(serialize_with = "calls")]
+    calls: &'a [facts::Call],
 }
 
 #[derive(Serialize)]
@@ -246,8 +263,12 @@ fn function(function: &facts::Function) -> Function<'_> {
         aliases: &function.aliases,
         address: function.address,
         frame: function.frame,
-        calls: function.calls.iter().map(call).collect(),
+        calls: &function.calls,
     }
+}
+
+fn calls<S: Serializer>(calls: &[facts::Call], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(calls.iter().map(call))
 }
 
 fn call(call: &facts::Call) -> Call<'_> {

@@ -17,9 +17,15 @@ pub(super) struct Installed {
 }
 
 pub(super) fn find(program: &Program<'_>, pointers: &Pointers<'_>) -> Installed {
+    let names_vtor =
+        program.map_functions(|id| program.flow(id).values.has_constant_in(VTOR..VTOR + 1));
+    if !names_vtor.contains(&true) {
+        return Installed::default();
+    }
     let tables = tables_in_ram(program, pointers);
     let mut found = Installed::default();
-    for (function, flow) in program.flows() {
+    let is_relevant = |(id, _): &(FunctionId, _)| !tables.is_empty() || names_vtor[id.index()];
+    for (function, flow) in program.flows().filter(is_relevant) {
         let is_install = |store: &&Store| {
             store.width == 4
                 && is_in_table(flow, store.address, &tables)
