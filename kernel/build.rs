@@ -103,7 +103,34 @@ fn main() -> io::Result<()> {
         script = script.replace("@INTERRUPT_VECTORS@", ".vector_table.interrupts");
         script += "EXTERN(__INTERRUPTS);\nINCLUDE device.x\n";
     }
-    fs::write(out.join("hopter.ld"), script)
+    for (name, has_guards) in [(abi::script::WHOLE, true), (abi::script::LEAN, false)] {
+        fs::write(
+            out.join(name),
+            script.replace("@STACKS@", &stacks(has_guards)),
+        )?;
+    }
+    Ok(())
+}
+
+/// The lines that link the guards' runtime, or leave it out.
+fn stacks(has_guards: bool) -> String {
+    if !enabled("seg-stack") {
+        return String::new();
+    }
+    let (kind, mut lines) = match has_guards {
+        true => (
+            "segmented",
+            format!("EXTERN({});\n", abi::symbol!(check_stack)),
+        ),
+        false => ("whole", format!("{} = 1;\n", abi::symbol!(lean))),
+    };
+    for job in ["allocate", "settle"] {
+        _ = writeln!(lines, "__hopter_{job}_stack = __hopter_{job}_{kind}_stack;");
+    }
+    if enabled("full") {
+        _ = writeln!(lines, "{} = 1;", abi::symbol!(overflow_unwinds));
+    }
+    lines
 }
 
 fn variable(name: &str) -> String {

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use hopter_stack_analyzer::{Analysis, RootKind, Status};
+use hopter_stack_instrument::Error;
 use hopter_stack_reports::terminal::printable;
 
 use crate::{files, firmware, output};
@@ -24,6 +25,12 @@ pub(crate) fn in_place(elf: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Whether the image needs the guards' runtime, and was linked without it.
+pub(crate) fn lacks_runtime(elf: &Path) -> bool {
+    let finished = firmware::read(elf).map(|linked| hopter_stack_instrument::finish(&linked));
+    matches!(finished, Ok(Err(Error::NoRuntime)))
+}
+
 fn warnings(analysis: &Analysis) -> Vec<String> {
     let mut warnings = Vec::new();
     for task in analysis
@@ -31,9 +38,9 @@ fn warnings(analysis: &Analysis) -> Vec<String> {
         .iter()
         .filter(|root| root.kind == RootKind::Task)
     {
-        if let (Status::Unbounded, Some(gap)) = (task.stack.status, task.gaps.first()) {
+        if let Some(gap) = task.open_gaps().next() {
             warnings.push(format!(
-                "task `{}` has no proved stack bound: {gap}",
+                "task `{}` can overflow its stack unseen: {gap}",
                 task.name
             ));
         }

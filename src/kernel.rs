@@ -8,6 +8,9 @@ use cargo_config2::Config;
 
 pub(crate) const PACKAGE: &str = "hopter-kernel";
 
+/// Set while `build` runs cargo. rustc hides what a linker prints, so `build` finishes the image.
+pub(crate) const ONLY_LINK: &str = "HOPTER_STACK_ONLY_LINK";
+
 /// The features of the ladder. Each includes those before it.
 pub(crate) const RUNGS: [&str; 5] = ["bare", "soft-lock", "seg-stack", "unwind", "full"];
 
@@ -69,8 +72,14 @@ impl Kernel {
                 cargo.arg("--config").arg(file);
             }
         }
+        // As the linker, this program leaves the guards' runtime out where it is not needed.
+        if let (None, Ok(program)) = (config.linker(&target)?, std::env::current_exe()) {
+            let triple = target.to_uppercase().replace(['-', '.'], "_");
+            cargo.env(format!("CARGO_TARGET_{triple}_LINKER"), program);
+        }
         // Rebuilding `core` with unwind tables is unstable.
         cargo
+            .env(ONLY_LINK, "1")
             .env("RUSTC_BOOTSTRAP", "1")
             .env("CARGO_ENCODED_RUSTFLAGS", flags.encode()?);
         Ok(())

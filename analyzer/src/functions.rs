@@ -170,6 +170,12 @@ impl Functions {
         }
     }
 
+    /// Makes the address of a guard stand for the function that `pointer` leads to.
+    pub(crate) fn add_guard(&mut self, address: u32, pointer: u32) {
+        let function = self.pointed_to(pointer);
+        self.by_address.extend(function.map(|id| (address, id)));
+    }
+
     /// The function at `address`, which is added if no symbol declares one.
     pub(crate) fn discover(&mut self, image: &Image<'_>, address: u32) -> FunctionId {
         if let Some(known) = self.at(address) {

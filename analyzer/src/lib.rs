@@ -25,6 +25,7 @@ mod flash;
 mod flow;
 mod functions;
 mod graph;
+mod guards;
 mod image;
 mod names;
 mod parallel;
@@ -49,6 +50,9 @@ pub use error::{ImageError, LookupError};
 pub use flash::{
     Cause, Extent, Footprint, Generic, Instrumentation, Reason, Share, Symbol, footprint,
 };
+#[doc(hidden)]
+pub use guards::survey;
+pub use guards::{Guarding, Shortfall};
 pub use image::{Architecture, Image};
 pub use names::{Pattern, shorten};
 pub use safety::results::{

@@ -3,6 +3,7 @@
 use crate::debug::DebugInfo;
 use crate::flow::{self, Flow};
 use crate::functions::{FunctionId, Functions};
+use crate::guards::plan::Plan;
 use crate::image::Image;
 use crate::parallel;
 use crate::vectors::VectorTable;
@@ -11,6 +12,7 @@ pub(crate) struct Program<'a> {
     pub image: &'a Image<'a>,
     pub debug: DebugInfo<'a>,
     pub vectors: VectorTable,
+    pub plan: Plan,
     pub functions: Functions,
     #[expect(clippy::vec_box, reason = "flows are large, and would be copied")]
     flows: Vec<Box<Flow>>,
@@ -22,8 +24,12 @@ pub(crate) struct Program<'a> {
 
 impl<'a> Program<'a> {
     pub(crate) fn new(image: &'a Image<'a>) -> Self {
+        let plan = Plan::read(image);
         let walk = || {
             let mut functions = Functions::from_symbols(image);
+            for (address, guard) in &plan.guards {
+                functions.add_guard(*address, guard.target);
+            }
             let vectors = VectorTable::read(image, &mut functions);
             let walked = flow::walk_all(image, &mut functions, vectors.initial_sp);
             (functions, vectors, walked)
@@ -43,6 +49,7 @@ impl<'a> Program<'a> {
             image,
             debug,
             vectors,
+            plan,
             functions,
             flows,
             callers,

@@ -1,7 +1,7 @@
-//! Lets one section of a linked file grow. Its new contents go to the end of the file, so that no
-//! other offset changes.
+//! Changes a linked file. One section grows, and its new contents go to the end of the file, so
+//! that no other offset changes.
 
-use object::elf::{FileHeader32, PT_LOAD, ProgramHeader32, SectionHeader32};
+use object::elf::{FileHeader32, PT_LOAD, ProgramHeader32, SHF_ALLOC, SectionHeader32};
 use object::read::elf::{FileHeader, ProgramHeader, SectionHeader};
 use object::{LittleEndian, pod};
 
@@ -10,12 +10,14 @@ use crate::Error;
 const LE: LittleEndian = LittleEndian;
 
 /// A header, and where in the file it is.
+#[derive(Clone, Copy)]
 struct Placed<T> {
     offset: usize,
     header: T,
 }
 
 /// A section that ends its segment.
+#[derive(Clone, Copy)]
 pub(crate) struct LastSection<'a> {
     file: &'a [u8],
     contents: &'a [u8],
@@ -93,6 +95,18 @@ impl<'a> LastSection<'a> {
         self.segment.write(&mut file);
         Ok(file)
     }
+}
+
+/// The four bytes of the file that are loaded at `address`.
+pub(crate) fn bytes_at(file: &mut [u8], address: u32) -> Result<&mut [u8; 4], Error> {
+    let sections = FileHeader32::<LittleEndian>::parse(&*file)?.sections(LE, &*file)?;
+    let offset = sections.iter().find_map(|section| {
+        let (start, size) = section.file_range(LE)?;
+        let inside = u64::from(address.checked_sub(section.sh_addr(LE))?);
+        (section.sh_flags(LE).contains(SHF_ALLOC) && inside < size).then_some(start + inside)
+    });
+    let bytes = offset.and_then(|offset| file.get_mut(offset as usize..)?.first_chunk_mut());
+    bytes.ok_or(Error::Malformed)
 }
 
 impl<T: pod::Pod> Placed<T> {

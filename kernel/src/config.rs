@@ -75,17 +75,21 @@ parameters! {
     /// An instance that fails within this many milliseconds is short-lived.
     RESTART_CALM_MS: u32 = 100;
 
-    /// The stack of a task that has neither a proved bound nor a limit, in bytes.
+    /// Below the `seg-stack` rung, the stack of a task with neither a proved bound nor a limit.
     DEFAULT_STACK_SIZE: usize = by_core!(v7: 4096, v6: 1024);
     /// The least stack that the main task starts with.
     MAIN_TASK_INITIAL_STACK_SIZE: usize = 0;
-    /// Whether a task may be built without a stack limit.
+    /// Whether a task's stack starts small, and may have no limit.
     ALLOW_DYNAMIC_STACK: bool = true;
-    /// For source compatibility: stacks do not grow.
+    /// The least that a stacklet has beyond what its first function needs, in bytes.
     STACKLET_ADDITION_ALLOC_SIZE: usize = 64;
-    /// For source compatibility: stacks do not grow.
+    /// After this many calls from one stacklet to another, the other is kept for the next call.
     HOT_SPLIT_DETECTION_THRESHOLD: usize = 10;
-    /// For source compatibility: stacks do not grow.
+    /// How far a task may pass its limit while its panic has to wait, in bytes.
+    OVERFLOW_ALLOWANCE: usize = by_core!(v7: 32 * 1024, v6: 8 * 1024);
+    /// For tests: the bytes below each stacklet that are painted, and checked when it is left.
+    STACK_FENCE_SIZE: usize = 0;
+    /// For source compatibility: each stacklet counts its own calls.
     HOT_SPLIT_PREVENTION_CACHE_SIZE: usize = 4;
     /// For source compatibility: the heap ends where `memory.x` says that RAM does.
     RAM_END_ADDR: u32 = parse!(u32, env!("DEFAULT_RAM_END"), "RAM_END_ADDR");
@@ -140,6 +144,10 @@ const _: () = {
     assert!(
         SYSTICK_FREQUENCY_HZ >= 2000,
         "HOPTER_SYSTICK_FREQUENCY_HZ is too low for a 1 ms tick"
+    );
+    assert!(
+        STACK_FENCE_SIZE.is_multiple_of(8),
+        "HOPTER_STACK_FENCE_SIZE must be a multiple of 8"
     );
     assert!(
         BREATHING_CONCURRENCY > 0,

@@ -52,6 +52,7 @@ pub mod __private {
     pub use crate::arch::boot::start;
     pub use crate::interrupt::mask::Masked;
     pub use cortex_m::interrupt::InterruptNumber;
+    pub use hopter_kernel_abi::symbol;
 
     #[inline(always)]
     pub fn run_handler(handler: impl FnOnce()) {

@@ -1,12 +1,17 @@
 //! This program as rustc's linker: it runs `rust-lld`, and then the step after the link.
+//!
+//! It first links without the guards' runtime, and again with it if some task turns out to need it.
 
 use std::ffi::OsString;
+use std::io::Write;
 use std::path::Path;
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result};
+use hopter_kernel_abi::script;
 
 use crate::finish;
+use crate::kernel::ONLY_LINK;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -24,12 +29,39 @@ impl Arguments {
 }
 
 pub(crate) fn run(Arguments { arguments }: &Arguments) -> Result<ExitCode> {
-    // rustc puts its own tools on the linker's PATH.
-    let status = Command::new("rust-lld").args(arguments).status();
-    if !status.context("cannot run rust-lld")?.success() {
-        return Ok(ExitCode::FAILURE);
-    }
     let output = arguments.iter().skip_while(|flag| *flag != "-o").nth(1);
-    finish::in_place(Path::new(output.context("the linker was given no `-o`")?))?;
+    let output = output.map(Path::new);
+    if !output.is_some_and(|output| link_lean(arguments, output)) {
+        let status = lld().args(arguments).status();
+        if !status.context("cannot run rust-lld")?.success() {
+            return Ok(ExitCode::FAILURE);
+        }
+    }
+    if std::env::var_os(ONLY_LINK).is_none() {
+        finish::in_place(output.context("the linker was given no `-o`")?)?;
+    }
     Ok(ExitCode::SUCCESS)
+}
+
+/// Whether that gave an image that will do. If it fails, the second link says why.
+fn link_lean(arguments: &[OsString], output: &Path) -> bool {
+    let [whole, lean] =
+        [script::WHOLE, script::LEAN].map(|name| OsString::from(format!("-T{name}")));
+    let arguments = arguments
+        .iter()
+        .map(|own| if *own == whole { &lean } else { own });
+    let Ok(outcome) = lld().args(arguments).output() else {
+        return false;
+    };
+    let will_do = outcome.status.success() && !finish::lacks_runtime(output);
+    if will_do {
+        _ = std::io::stdout().write_all(&outcome.stdout);
+        _ = std::io::stderr().write_all(&outcome.stderr);
+    }
+    will_do
+}
+
+/// rustc puts its own tools on the linker's PATH.
+fn lld() -> Command {
+    Command::new("rust-lld")
 }

@@ -14,7 +14,7 @@ use crate::graph::{Explorer, Graph, NodeId, Rules};
 use crate::pointers::Pointers;
 use crate::program::Program;
 use crate::roots::{self, Seed};
-use crate::{Annotation, Gap, Image, LookupError, safety};
+use crate::{Annotation, Gap, Image, LookupError, RootKind, guards, safety};
 
 /// What to analyze besides the roots that the image itself shows.
 #[derive(Debug, Clone, Default)]
@@ -31,6 +31,8 @@ pub struct Options {
     pub call_graph: bool,
     /// Whether to gather [`Analysis::safety`] too.
     pub safety: bool,
+    #[doc(hidden)]
+    pub survey: bool,
 }
 
 /// Bounds the stack of every root of the image.
@@ -91,6 +93,15 @@ fn of_program(program: &Program<'_>, options: &Options) -> Result<Analysis, Look
     );
     let functions = functions::list(program, &pointers, &mut explorer);
 
+    let is_task = |(seed, _): &(&Seed, NodeId)| seed.kind == RootKind::Task;
+    let tasks = found.seeds.iter().zip(nodes.iter().copied());
+    let tasks: Vec<_> = tasks.filter(is_task).collect();
+    let has_guards = !program.plan.tasks.is_empty();
+    let reach = (options.survey || has_guards).then(|| {
+        let entries: Vec<_> = tasks.iter().map(|task| task.1).collect();
+        guards::Reach::new(program, &pointers, &mut explorer, &entries)
+    });
+
     let paths = paths::Paths::new(program, &explorer.graph, &explorer.resolutions);
     let cycles = cycles::gaps(program, &explorer.graph, &paths.bounds);
     let root = |(index, (seed, &node)): (usize, (&Seed, &NodeId))| {
@@ -107,6 +118,10 @@ fn of_program(program: &Program<'_>, options: &Options) -> Result<Analysis, Look
         .enumerate()
         .map(root)
         .collect();
+    let guarding = (reach.as_ref().filter(|_| has_guards))
+        .map(|reach| guards::inspect(program, reach, &mut roots, &nodes));
+    let survey = (reach.as_ref().filter(|_| options.survey))
+        .map(|reach| guards::survey(program, reach, &tasks));
     let system = system::bound(program, &found, &options.annotations, &mut roots);
 
     let unmatched = rules.unmatched.iter().chain(&found.unmatched);
@@ -144,6 +159,8 @@ fn of_program(program: &Program<'_>, options: &Options) -> Result<Analysis, Look
         functions,
         unmatched,
         safety,
+        guarding,
+        survey,
     })
 }
 
@@ -195,6 +212,7 @@ fn root(
             .into(),
             limit: seed.limit.map(u64::from),
         },
+        is_guarded: false,
         deepest_drop: path.iter().rev().find_map(|frame| frame.drops.clone()),
         bytes_outside_drops: paths.bytes_outside_drops(node),
         path,

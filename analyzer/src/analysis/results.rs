@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::{Architecture, Gap, Location, Pattern, Safety};
+use crate::{Architecture, Gap, GapKind, Location, Pattern, Safety};
 
 /// The stack use of one image.
 #[derive(Debug, Clone)]
@@ -26,6 +26,10 @@ pub struct Analysis {
     pub unmatched: Vec<Unmatched>,
     /// Unwinding, masking and blocking, if [`Options::safety`](crate::Options::safety) asks.
     pub safety: Option<Safety>,
+    /// The guards, if the image is an application of our kernel that has any.
+    pub guarding: Option<crate::Guarding>,
+    #[doc(hidden)]
+    pub survey: Option<crate::survey::Survey>,
 }
 
 /// How much debug information an image has.
@@ -60,6 +64,8 @@ pub struct Root {
     pub host: Option<String>,
     /// What it needs and what it has.
     pub stack: Stack,
+    /// Whether it is a task of our kernel in which an overflow is seen, and becomes a panic.
+    pub is_guarded: bool,
     /// The type that is being dropped at the deepest point, if any. Of nested drops, the innermost.
     pub deepest_drop: Option<String>,
     /// The most that it takes outside any drop.
@@ -68,6 +74,26 @@ pub struct Root {
     pub path: Vec<Frame>,
     /// Everything that it can reach and that is not proved, unbounded ones first.
     pub gaps: Vec<Gap>,
+}
+
+impl Root {
+    /// Whether it is known that it may need more than its limit. A guarded task's limit is there for
+    /// what has no bound, and its reserve does not count towards that.
+    pub fn may_pass_limit(&self) -> bool {
+        let counted = match self.is_guarded && self.stack.status == Status::Unbounded {
+            true => self.stack.bytes,
+            false => self.stack.total(),
+        };
+        self.stack.limit.is_some_and(|limit| counted > limit)
+    }
+
+    /// The gaps through which it can overflow its stack unseen.
+    pub fn open_gaps(&self) -> impl Iterator<Item = &Gap> {
+        self.gaps.iter().filter(|gap| match gap.kind {
+            GapKind::Recursion(_) | GapKind::UnresolvedCall => !self.is_guarded,
+            _ => gap.status() == Status::Unbounded,
+        })
+    }
 }
 
 /// What starts a root.
@@ -103,7 +129,7 @@ pub struct Stack {
     pub status: Status,
     /// Below SP at the root's entry.
     pub bytes: u64,
-    /// What the hardware and the scheduler add: exception frame and saved context.
+    /// What the hardware and the scheduler add: exception frame, saved context and guards.
     pub reserve: u64,
     /// The size of the stack, if it is known.
     pub limit: Option<u64>,

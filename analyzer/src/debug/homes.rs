@@ -55,7 +55,17 @@ impl<'a> Homes<'a> {
     }
 }
 
-impl DebugInfo<'_> {
+impl<'a> DebugInfo<'a> {
+    /// The folder of the cargo workspace. Cargo names only its members' sources by relative paths.
+    pub(crate) fn workspace(&self) -> Option<&'a str> {
+        let mut rust = self.units.iter().filter(|unit| unit.is_rust);
+        rust.find_map(|unit| {
+            let name = unit.raw.name?.to_string().ok()?;
+            let folder = unit.raw.comp_dir?.to_string().ok()?;
+            (!super::lines::is_absolute(name) && !folder.starts_with("/rustc/")).then_some(folder)
+        })
+    }
+
     pub(crate) fn declaring_file(&self, die: Die) -> Option<String> {
         self.origins(die).find_map(|(die, entry)| {
             match entry.attr_value(gimli::DW_AT_decl_file)? {

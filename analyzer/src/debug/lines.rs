@@ -26,19 +26,36 @@ pub(super) struct Row {
     address: u32,
     /// A file number and a line, or `None` where a run of code ends.
     position: Option<(u64, u32)>,
+    has_column: bool,
 }
 
 impl DebugInfo<'_> {
     /// The line of the instruction at `address` in the function that starts at `function`.
     pub(crate) fn location(&self, function: u32, address: u32) -> Option<Location> {
-        let unit = self.subprograms(function).first()?.unit;
-        let rows = self.units[unit].lines.get_or_init(|| self.rows(unit));
-        let row = rows[..rows.partition_point(|row| row.address <= address)].last()?;
+        let (unit, row) = self.row(function, address)?;
         let (file, line) = row.position?;
         Some(Location {
             file: self.file(unit, file)?,
             line,
         })
+    }
+
+    /// Whether the instruction may stand for several places in the source. It then lacks its line
+    /// or its column, and the record of what it was inlined from.
+    pub(crate) fn is_merged(&self, function: u32, address: u32) -> bool {
+        let is_exact = |row: &Row| row.has_column && matches!(row.position, Some((_, 1..)));
+        !self
+            .row(function, address)
+            .is_some_and(|(_, row)| is_exact(row))
+    }
+
+    fn row(&self, function: u32, address: u32) -> Option<(usize, &Row)> {
+        let unit = self.subprograms(function).first()?.unit;
+        let rows = self.units[unit].lines.get_or_init(|| self.rows(unit));
+        Some((
+            unit,
+            rows[..rows.partition_point(|row| row.address <= address)].last()?,
+        ))
     }
 
     /// The line from which a function was inlined.
@@ -95,6 +112,7 @@ impl DebugInfo<'_> {
             rows.push(Row {
                 address: row.address() as u32,
                 position,
+                has_column: row.column() != gimli::ColumnType::LeftEdge,
             });
             if row.end_sequence() {
                 let is_discarded = rows[run_start].address < 0x10;
@@ -125,8 +143,7 @@ impl DebugInfo<'_> {
 
 /// The image may have been built on another system, so `std::path` does not apply.
 pub(super) fn join(folder: String, path: String) -> String {
-    let is_absolute = path.starts_with(['/', '\\']) || path.get(1..2) == Some(":");
-    if is_absolute || folder.is_empty() {
+    if is_absolute(&path) || folder.is_empty() {
         return path;
     }
     let separator = if folder.contains('\\') { '\\' } else { '/' };
@@ -135,4 +152,8 @@ pub(super) fn join(folder: String, path: String) -> String {
         folder.trim_end_matches(separator),
         path.trim_start_matches("./")
     )
+}
+
+pub(super) fn is_absolute(path: &str) -> bool {
+    path.starts_with(['/', '\\']) || path.get(1..2) == Some(":")
 }

@@ -22,7 +22,7 @@ pub(crate) use homes::{Home, Homes};
 pub(crate) use index::Static;
 pub use lines::Location;
 pub(crate) use scopes::{Base, Inlined, Place, Variable};
-pub(crate) use signature::Signature;
+pub(crate) use signature::{Passed, Signature};
 pub(crate) use types::{Member, Shape, Type};
 
 use crate::image::{Image, SymbolKind};
@@ -124,6 +124,18 @@ impl<'a> DebugInfo<'a> {
     pub(crate) fn mentions(&self, text: &str) -> bool {
         use gimli::Section;
         memchr::memmem::find(self.dwarf.debug_str.reader().slice(), text.as_bytes()).is_some()
+    }
+
+    /// What follows `prefix` in each name that starts with it.
+    pub(crate) fn names_after(&self, prefix: &'a str) -> impl Iterator<Item = &'a str> {
+        use gimli::Section;
+        let names = self
+            .dwarf
+            .debug_str
+            .reader()
+            .slice()
+            .split(|&byte| byte == 0);
+        names.filter_map(|name| str::from_utf8(name.strip_prefix(prefix.as_bytes())?).ok())
     }
 
     /// The variables with a fixed address, in order of address.

@@ -1,5 +1,7 @@
 //! Why a byte exists, and what a function's name says about that.
 
+use hopter_kernel_abi::symbol;
+
 use crate::names;
 
 /// Why a byte is in the image. Where several apply to shared bytes, the earliest counts.
@@ -162,6 +164,8 @@ fn is_unwinder(path: &str, last: &str) -> bool {
 
 fn is_guard_runtime(path: &str, last: &str) -> bool {
     path.starts_with("hopter::") && path.contains("::segmented_stack::")
+        || path.starts_with("__hopter_") && path.ends_with("_segmented_stack")
+        || [symbol!(check_stack), symbol!(call_on_stacklet)].contains(&path)
         || matches!(last, "svc_less_stack" | "deferred_unwind")
 }
 

@@ -42,6 +42,7 @@ pub(super) fn complete<'a>(
     let declared = code.into_iter().chain(tables);
     declared.for_each(|item| cutter.declare(item));
     cutter.declare_vector_table();
+    cutter.declare_plan();
     cutter.declare_objects(origins);
 
     let sections = &program.image.sections;
@@ -91,6 +92,16 @@ impl Cutter<'_> {
     fn declare_vector_table(&mut self) {
         let range = self.program.vectors.range.clone();
         self.declare_data(Item::apart(range, "(vector table)", Cause::VectorTable));
+    }
+
+    fn declare_plan(&mut self) {
+        let guards = self.program.plan.memory.clone();
+        self.declare(Item::apart(guards, "(stack guards)", Cause::StackGuards));
+        for plan in self.program.image.sections.iter().filter(|own| own.is_plan) {
+            for tasks in self.gaps(plan) {
+                self.declare(Item::apart(tasks, "(stack sizes)", Cause::Constants));
+            }
+        }
     }
 
     fn declare_objects(&mut self, origins: &Origins<'_>) {

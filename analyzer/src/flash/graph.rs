@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use super::Cause;
 use super::item::{self, Item, Kind};
+use crate::image::code_address;
 use crate::program::Program;
 
 #[derive(Debug, Clone, Copy)]
@@ -28,7 +29,11 @@ impl Graph {
         let is_code = |item: &Item| program.functions.at(item.range.start).is_some();
         let edges_of = |(from, item): (usize, &Item)| {
             let edge = |reference: &item::Reference| {
-                let to = item::find(items, reference.target)?;
+                // What goes through a guard is a use of the guard's function.
+                let function = program.functions.at(code_address(reference.target));
+                let target =
+                    function.map_or(reference.target, |id| program.functions[id].address());
+                let to = item::find(items, target)?;
                 // Any other number that falls inside a function or the vector table is no address.
                 let is_real = reference.is_call
                     || program.functions.pointed_to(reference.target).is_some()

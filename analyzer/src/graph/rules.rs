@@ -40,7 +40,8 @@ pub(super) struct CallRule {
 /// What a library's design says about the pointers that a function calls, where they are lost.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Restriction {
-    /// It calls only what the program installs, and the program installs nothing.
+    /// It calls only what the program installs, and the program installs nothing. A guard's call to
+    /// its function is counted at the guard's caller, and so is like that.
     NothingInstalled,
     /// It is a task of embassy, or one calls it directly. Only an executor polls a task, and no
     /// executor runs inside one.
@@ -78,6 +79,7 @@ impl Rules {
             .map(|id| (id, Restriction::WithinAsyncTask));
         let hooks = unused_signal_hooks(program)
             .into_iter()
+            .chain(kernel::guard_frames(program))
             .map(|id| (id, Restriction::NothingInstalled));
         let mut rules = Self {
             restrictions: in_tasks.chain(hooks).collect(),

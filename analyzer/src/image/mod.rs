@@ -3,6 +3,7 @@
 mod debug_file;
 mod format;
 mod limits;
+mod relocations;
 mod symbols;
 
 use std::borrow::Cow;
@@ -13,6 +14,7 @@ use object::read::elf::{ElfFile, ProgramHeader, SectionHeader};
 use object::{CompressedData, LittleEndian, Object, ObjectSection};
 
 pub use format::Architecture;
+pub(crate) use relocations::Relocation;
 pub(crate) use symbols::{Symbol, SymbolKind, Symbols};
 
 use crate::ImageError;
@@ -39,6 +41,8 @@ pub(crate) struct Section<'data> {
     pub bytes: &'data [u8],
     pub writable: bool,
     pub executable: bool,
+    /// Whether it is our kernel's plan. A stray read must not find the addresses in it.
+    pub is_plan: bool,
 }
 
 /// A parsed firmware image. It borrows the bytes of the file.
@@ -49,6 +53,8 @@ pub struct Image<'data> {
     /// Sorted by address.
     pub(crate) sections: Vec<Section<'data>>,
     pub(crate) symbols: Symbols<'data>,
+    /// Only for an application of our kernel.
+    pub(crate) relocations: Vec<Relocation>,
     debug_sections: DebugSections<'data>,
 }
 
@@ -83,11 +89,14 @@ impl<'data> Image<'data> {
 
     fn new(elf: &Elf<'data>, debug: &Elf<'data>) -> Result<Self, ImageError> {
         let has_symbols = debug.symbol_table().is_some();
+        let linked = if has_symbols { debug } else { elf };
+        let plan = elf.section_by_name(hopter_kernel_abi::section!(plan));
         let image = Self {
             architecture: format::architecture(elf)?,
             entry: code_address(elf.entry() as u32),
             sections: memory_sections(elf)?,
-            symbols: Symbols::read(if has_symbols { debug } else { elf })?,
+            symbols: Symbols::read(linked)?,
+            relocations: plan.map_or(Vec::new(), |_| relocations::read(linked)),
             debug_sections: debug_sections(debug)?,
         };
         if !image.sections.iter().any(Section::has_code) {
@@ -165,6 +174,7 @@ impl<'data> Image<'data> {
     /// The initial contents of memory, from `address` to the end of its section.
     pub(crate) fn bytes_at(&self, address: u32) -> &'data [u8] {
         self.section_at(address)
+            .filter(|section| !section.is_plan)
             .and_then(|section| {
                 section
                     .bytes
@@ -207,7 +217,7 @@ impl<'data> Image<'data> {
 
 impl Section<'_> {
     fn has_code(&self) -> bool {
-        self.executable && !self.bytes.is_empty()
+        self.executable && !self.bytes.is_empty() && !self.is_plan
     }
 
     pub(crate) fn is_constant(&self) -> bool {
@@ -261,6 +271,7 @@ fn memory_sections<'data>(elf: &Elf<'data>) -> Result<Vec<Section<'data>>, Image
             bytes: section.data().map_err(damaged)?,
             writable: flags.contains(elf::SHF_WRITE) || executable && may_hold_variables,
             executable,
+            is_plan: name == hopter_kernel_abi::section!(plan),
         });
     }
     limits::CONTENTS.check(sections.iter().map(|own| own.bytes.len() as u64).sum())?;

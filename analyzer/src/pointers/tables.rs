@@ -47,6 +47,11 @@ impl Tracer<'_, '_> {
         };
         let is_misaligned = item.path.trust == Trust::Frozen && !address.is_multiple_of(4);
 
+        // A table without a symbol is read past its end. A function there is no pointer to data.
+        if item.evidence == Evidence::Table && pointers.program.functions.pointed_to(base).is_some()
+        {
+            return Err(Cause::Untracked);
+        }
         if base < LOWEST_ADDRESS || is_misaligned {
             item.last_slot = item.path.slot();
             // Where flash is at address 0, an index into a table can look like such a pointer.

@@ -53,7 +53,7 @@ impl References {
             .image
             .sections
             .iter()
-            .filter(|section| !section.name.starts_with(".ARM.ex"))
+            .filter(|section| !section.name.starts_with(".ARM.ex") && !section.is_plan)
         {
             found.scan_data(program, section);
         }

@@ -68,6 +68,8 @@ pub(crate) struct Seed {
     pub function: FunctionId,
     pub priority: Option<u32>,
     pub limit: Option<u32>,
+    /// Whether it is also spawned with a limit that is not a constant.
+    pub has_unknown_limit: bool,
     pub reserve: Reserve,
     pub exceptions: Vec<u16>,
     /// The levels at which a handler can be on the main stack.
@@ -89,6 +91,7 @@ impl Seed {
             function,
             priority: None,
             limit: None,
+            has_unknown_limit: false,
             reserve: Reserve::default(),
             exceptions: Vec::new(),
             urgencies: Vec::new(),

@@ -13,12 +13,14 @@ mod unwind;
 
 use std::collections::BTreeMap;
 
+pub(crate) use unwind::is_panic_entry;
+
 use results::{OpenGap, Runtime, Safety};
 use scene::{Resolutions, Scene};
 
 use crate::graph::{Graph, NodeId};
 use crate::program::Program;
-use crate::{Gap, GapKind, Root, Status};
+use crate::{Gap, GapKind, Root};
 
 /// `nodes` has the node of each of the `roots`.
 pub(crate) fn gather<'a>(
@@ -53,11 +55,7 @@ fn runtime(program: &Program<'_>) -> Runtime {
 fn open_gaps(scene: &Scene<'_>, roots: &[Root]) -> Vec<OpenGap> {
     let mut affected = BTreeMap::<_, (&Gap, Vec<usize>)>::new();
     for (index, root) in roots.iter().enumerate() {
-        for gap in root
-            .gaps
-            .iter()
-            .filter(|gap| gap.status() == Status::Unbounded)
-        {
+        for gap in root.open_gaps() {
             let entry = affected.entry((gap.address, matches!(gap.kind, GapKind::Recursion(_))));
             let (_, roots) = entry.or_insert((gap, Vec::new()));
             roots.extend((roots.last() != Some(&index)).then_some(index));

@@ -1,10 +1,13 @@
 //! What the kernel and the host tools agree on: names in the image, and the layout of the *plan*.
 //!
 //! The plan is a section at the end of flash. The linker leaves it blank, and the tools fill it in
-//! with a [`Header`] and a [`Task`] for each entry function.
+//! with a [`Header`] and a [`Task`] for each entry function. If any task is guarded, the parts in
+//! [`guard`] follow.
 
 #![no_std]
 #![warn(missing_docs)]
+
+pub mod guard;
 
 /// A symbol's name as a literal, which is what `export_name` and `link_name` take.
 #[macro_export]
@@ -21,6 +24,26 @@ macro_rules! symbol {
     (declare_task) => {
         "__hopter_declare_task"
     };
+    // What every guard calls. Only an image with the guards' runtime has it.
+    (check_stack) => {
+        "__hopter_check_stack"
+    };
+    // Runs a guard's function on a stacklet.
+    (call_on_stacklet) => {
+        "__hopter_call_on_stacklet"
+    };
+    // Defined if the kernel has the guards' runtime, and the link left it out.
+    (lean) => {
+        "__hopter_lean"
+    };
+    // Defined if a guard may raise a panic, which takes a landing pad at every call.
+    (overflow_unwinds) => {
+        "__hopter_overflow_unwinds"
+    };
+    // With a crate's name after it: that crate's functions may be where an overflow panics.
+    (panics_in) => {
+        "__hopter_overflow_panics_in_"
+    };
 }
 
 /// A section's name as a literal.
@@ -29,6 +52,14 @@ macro_rules! section {
     (plan) => {
         ".hopter_plan"
     };
+}
+
+/// The kernel's linker scripts.
+pub mod script {
+    /// With the guards' runtime.
+    pub const WHOLE: &str = "hopter.ld";
+    /// Without it, for an application that needs no guard.
+    pub const LEAN: &str = "hopter-lean.ld";
 }
 
 /// The kernel's functions that the analyzer knows, without their generic arguments.
@@ -52,10 +83,24 @@ pub mod function {
         ("__hopter_panic_hook", "__hopter_default_panic_hook"),
         ("__hopter_fault_hook", "__hopter_default_fault_hook"),
     ];
+    /// An overflow never panics while this is on the stack.
+    pub const NO_PANIC_SECTION: &str = "hopter::task::overflow::section";
+    /// A delayed overflow may panic on entry to these, even if the kernel makes the call.
+    pub const POLLS: [&str; 2] = ["hopter::time::sleep_until", "hopter::task::overflow::poll"];
+    /// Raises the panic of a task that has ended with an overflow still delayed.
+    pub const LAST_POLL: &str = "hopter::task::segmented_stack::overflow::panic_at_exit";
+    /// The stack cannot be extended in what starts with one of these, or in anything that it calls.
+    pub const SEALED: [&str; 3] = [
+        "hopter::heap::",
+        "<hopter::heap::",
+        "hopter::task::lifecycle::leave",
+    ];
 }
 
 /// The version of this layout. The linker leaves it in [`Header::version`].
-pub const VERSION: u32 = 1;
+///
+/// Version 1 is the same without guards.
+pub const VERSION: u32 = 2;
 
 /// The start of the plan.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,7 +120,7 @@ pub struct Task {
     pub entry: u32,
     /// The stack that it is known to need, with the panic path and an exception frame.
     pub bytes: u32,
-    /// [`Task::PROVED`], or 0.
+    /// [`Task::PROVED`], and the result of [`Task::guarded`].
     pub flags: u32,
 }
 
@@ -89,6 +134,20 @@ impl Header {
 impl Task {
     /// The task cannot need more than `bytes`.
     pub const PROVED: u32 = 1;
+    const GUARDED: u32 = 2;
+
+    /// The flags of a guarded task that takes up to `room` bytes before it meets a guard.
+    pub const fn guarded(room: u32) -> u32 {
+        room.next_multiple_of(8) | Self::GUARDED
+    }
+
+    /// If the task is guarded, what it takes before it meets a guard.
+    pub const fn room(self) -> Option<u32> {
+        match self.flags & Self::GUARDED {
+            0 => None,
+            _ => Some(self.flags & !7),
+        }
+    }
 
     /// The words in which it is stored.
     pub const fn words(self) -> [u32; 3] {

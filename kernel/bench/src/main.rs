@@ -66,15 +66,13 @@ fn print_tables() {
         &[("HOPTER_MAX_TASK_NUMBER", "32")],
         &["ring_2", "ring_4", "ring_8", "ring_16"],
     );
-    let restarts = [
-        "concurrent_1",
-        "concurrent_4",
-        "concurrent_10",
-        "in_place_1",
-        "in_place_4",
-        "in_place_10",
-    ];
-    print_by_core("Restart, by depth", "restart", &[], &restarts);
+    print_restarts();
+    print_by_core(
+        "Guards",
+        "guards",
+        &[],
+        &["call", "guarded_call", "call_at_boundary"],
+    );
     print_flood();
     print_sizes();
 }
@@ -86,7 +84,7 @@ fn ours(binary: &str, board: Board, environment: &[(&str, &str)]) -> Samples {
         environment,
         ..Build::new("hopter-bench-firmware", board)
     };
-    Samples::of(&build.image(), board)
+    Samples::of(&build.image_by_linker(), board)
 }
 
 fn operations(board: Board) -> Vec<Comparison> {
@@ -109,7 +107,7 @@ fn flight(rung: Rung, features: &[&str]) -> Image {
         features,
         ..Build::new("flight-control", Netduino)
     }
-    .image()
+    .image_by_linker()
 }
 
 fn applications() -> Vec<Comparison> {
@@ -120,7 +118,7 @@ fn applications() -> Vec<Comparison> {
     vec![
         Comparison {
             name: "blinky_flash",
-            ours: sizes(&Build::new("blinky", Netduino).image()).0,
+            ours: sizes(&Build::new("blinky", Netduino).image_by_linker()).0,
             reference: PAPERS_BLINKY_BYTES,
         },
         Comparison {
@@ -155,6 +153,7 @@ fn sizes(image: &Image) -> (u64, u64) {
             ".ARM.extab",
             ".ARM.exidx",
             ".data",
+            ".hopter_plan",
         ]),
         total(&[".interrupt_stack", ".data", ".bss", ".uninit"]),
     )
@@ -192,6 +191,27 @@ fn print_by_core(title: &str, binary: &str, environment: &[(&str, &str)], names:
             first.instructions(name),
             second.instructions(name)
         );
+    }
+}
+
+fn print_restarts() {
+    const DEPTHS: [&str; 3] = ["1", "4", "10"];
+    print_heading(&[&["Restart, calls deep"][..], &DEPTHS].concat());
+    for (core, board) in CORES {
+        let samples = ours("restart", board, &[]);
+        for cause in ["panic", "overflow"] {
+            for way in ["concurrent", "in_place"] {
+                let count = |depth| {
+                    samples
+                        .instructions(&format!("{cause}_{way}_{depth}"))
+                        .to_string()
+                };
+                println!(
+                    "| {core}, {cause}, `{way}` | {} |",
+                    DEPTHS.map(count).join(" | ")
+                );
+            }
+        }
     }
 }
 
@@ -242,8 +262,9 @@ fn print_sizes() {
         ("blinky", Netduino),
         ("serial-server", An386),
         ("gateway", Microbit),
+        ("calculator", An386),
     ];
-    let plain = plain.map(|(name, board)| (name, Build::new(name, board).image()));
+    let plain = plain.map(|(name, board)| (name, Build::new(name, board).image_by_linker()));
     for (name, image) in plain
         .into_iter()
         .chain([("flight-control", flight(Rung::Full, &["restart"]))])

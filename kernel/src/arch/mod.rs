@@ -7,6 +7,8 @@
 
 pub(crate) mod boot;
 mod exceptions;
+#[cfg(feature = "seg-stack")]
+pub(crate) mod guard;
 pub(crate) mod host;
 pub(crate) mod nvic;
 pub(crate) mod switch;

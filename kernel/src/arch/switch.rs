@@ -45,11 +45,11 @@ pub(super) struct ExceptionFrame {
 }
 
 #[repr(C)]
-struct Cpu {
-    /// The lowest address of the running task's stack. PendSV writes it.
+pub(super) struct Cpu {
+    /// The lowest address of the running task's stack, or 0 on a stacklet. PendSV keeps it.
     boundary: AtomicUsize,
     /// Where the running task's registers go. PendSV writes it.
-    running: AtomicPtr<Context>,
+    pub(super) running: AtomicPtr<Context>,
     /// How many [`Suspension`]s are alive.
     suspensions: AtomicUsize,
     /// PendSV writes it.
@@ -60,7 +60,7 @@ struct Cpu {
 }
 
 #[unsafe(export_name = "__hopter_cpu")]
-static CPU: Cpu = Cpu {
+pub(super) static CPU: Cpu = Cpu {
     boundary: AtomicUsize::new(0),
     running: AtomicPtr::new(null_mut()),
     suspensions: AtomicUsize::new(0),
@@ -73,6 +73,24 @@ static CPU: Cpu = Cpu {
 #[inline(always)]
 pub(crate) fn current() -> Slot {
     Slot::new(CPU.current.load(Relaxed))
+}
+
+/// Where the running task's registers are kept.
+#[cfg(feature = "seg-stack")]
+#[inline(always)]
+pub(crate) fn running() -> *mut Context {
+    CPU.running.load(Relaxed)
+}
+
+/// Sets the address below which the running task counts as beyond its stack.
+#[cfg(feature = "seg-stack")]
+#[inline(always)]
+pub(crate) fn replace_boundary(boundary: usize) -> usize {
+    let before = CPU.boundary.load(Relaxed);
+    compiler_fence(SeqCst);
+    CPU.boundary.store(boundary, Relaxed);
+    compiler_fence(SeqCst);
+    before
 }
 
 /// The task that should be running.
@@ -155,6 +173,16 @@ impl Suspension {
         let result = operation();
         drop(ManuallyDrop::into_inner(suspension));
         result
+    }
+
+    /// Ends the suspension under the scheduler's lock, whose holder asks for any switch itself.
+    #[cfg(feature = "seg-stack")]
+    #[inline(always)]
+    pub(crate) fn end_without_switch(self) {
+        core::mem::forget(self);
+        compiler_fence(SeqCst);
+        CPU.suspensions
+            .store(CPU.suspensions.load(Relaxed).wrapping_sub(1), Relaxed);
     }
 
     /// Suspends switching for good.

@@ -23,7 +23,7 @@ pub enum Fault {
         /// The number of its interrupt.
         number: i16,
     },
-    /// At a context switch, a task was found beyond the end of its stack.
+    /// A task has overflowed its stack, below the `full` rung or in code that no guard can bound.
     StackOverflow {
         /// The task's identifier.
         task: u8,
@@ -46,6 +46,11 @@ pub enum Fault {
 }
 
 static HALTED: AtomicBool = AtomicBool::new(false);
+
+#[cfg(feature = "seg-stack")]
+pub(crate) fn is_halting() -> bool {
+    HALTED.load(Relaxed)
+}
 
 /// Runs the fault hook, once, and then stops every task. On an emulator the run ends in failure.
 #[cold]

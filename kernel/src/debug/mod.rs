@@ -10,15 +10,24 @@ pub use hopter_kernel_macros::{fault_hook, panic_hook};
 
 pub use crate::heap::get_free_heap_size;
 
-/// Counters of stack extensions. A task's stack is one block, so both are 0.
+/// Counters of stack extensions, over all tasks. A task's first stacklet does not count.
 pub mod segmented_stack {
-    /// How many times a task has asked for more stack.
+    #[cfg(feature = "seg-stack")]
+    use {crate::task::segmented_stack as runtime, core::sync::atomic::Ordering::Relaxed};
+
+    /// How many stacklets have been allocated.
     pub fn get_stack_extend_count() -> usize {
-        0
+        cfg_select! {
+            feature = "seg-stack" => runtime::ALLOCATED.load(Relaxed),
+            _ => 0,
+        }
     }
 
-    /// How many extensions are in use.
+    /// How many stacklets hold frames.
     pub fn get_active_stacklet_count() -> usize {
-        0
+        cfg_select! {
+            feature = "seg-stack" => runtime::IN_USE.load(Relaxed),
+            _ => 0,
+        }
     }
 }

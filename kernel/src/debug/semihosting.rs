@@ -1,7 +1,8 @@
 //! Output to a debugger or emulator. The core stands still while the host writes, so this is not
 //! for a system that has deadlines. With no host attached, the output is dropped.
 //!
-//! No other task runs in the middle of a call, and a handler may print too.
+//! No other task runs in the middle of a call, and a handler may print too. No call is inlined, so
+//! that a delayed stack overflow can panic before it.
 
 use core::fmt::{self, Write};
 
@@ -27,26 +28,31 @@ fn print(stream: &'static Stream, arguments: fmt::Arguments) {
 }
 
 /// Writes to the host's standard output.
+#[inline(never)]
 pub fn hstdout_str(text: &str) {
     STDOUT.write(text.as_bytes());
 }
 
 /// Writes to the host's standard error.
+#[inline(never)]
 pub fn hstderr_str(text: &str) {
     STDERR.write(text.as_bytes());
 }
 
 /// Formats to the host's standard output.
+#[inline(never)]
 pub fn hstdout_fmt(arguments: fmt::Arguments) {
     print(&STDOUT, arguments);
 }
 
 /// Formats to the host's standard error.
+#[inline(never)]
 pub fn hstderr_fmt(arguments: fmt::Arguments) {
     print(&STDERR, arguments);
 }
 
 /// Ends the emulator's run with status 0 or 1. Without a host, it stops every task.
+#[inline(never)]
 pub fn terminate(success: bool) -> ! {
     Suspension::for_ever();
     host::exit(success);

@@ -153,3 +153,8 @@ pub(crate) fn assert_in_task() {
 pub(crate) fn is_behind() -> bool {
     SCHEDULER.is_pending()
 }
+
+#[cfg(feature = "seg-stack")]
+pub(crate) fn is_locked() -> bool {
+    SCHEDULER.is_locked()
+}

@@ -60,6 +60,11 @@ impl<T: Deferred> SoftLock<T> {
         (result, true)
     }
 
+    #[allow(dead_code, reason = "only guards ask")]
+    pub(crate) fn is_locked(&self) -> bool {
+        self.locked.load(Relaxed)
+    }
+
     pub(crate) fn is_pending(&self) -> bool {
         self.pending.load(Relaxed)
     }

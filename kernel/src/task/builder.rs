@@ -26,7 +26,6 @@ pub enum TaskBuildError {
 #[derive(Clone, Copy)]
 pub(super) struct Options {
     pub(super) settings: Settings,
-    dynamic_stack: bool,
 }
 
 impl Options {
@@ -34,19 +33,19 @@ impl Options {
         settings: Settings {
             id: DEFAULT_TASK_ID,
             priority: DEFAULT_TASK_PRIORITY,
+            is_dynamic: ALLOW_DYNAMIC_STACK,
             stack: StackRequest {
                 limit: 0,
                 initial_size: 0,
             },
         },
-        dynamic_stack: ALLOW_DYNAMIC_STACK,
     };
 
     #[track_caller]
     #[inline(always)]
     fn check<F>(&self, entry: Option<F>) -> Result<F, TaskBuildError> {
         sched::assert_in_task();
-        if !self.dynamic_stack && self.settings.stack.limit == 0 {
+        if !self.settings.is_dynamic && self.settings.stack.limit == 0 {
             return Err(TaskBuildError::NoStack);
         }
         let entry = entry.ok_or(TaskBuildError::NoEntry)?;
@@ -73,8 +72,8 @@ macro_rules! setters {
             self
         }
 
-        /// Sets the most stack that the task may use, in bytes. A task with a proved bound
-        /// gets that bound, and `cargo hopter-stack check` holds it against the limit.
+        /// Sets the most stack that the task may use, in bytes. Past that, it panics. A task that
+        /// is proved to stay within it gets just what it needs.
         pub fn set_stack_limit(mut self, bytes: usize) -> Self {
             self.options.settings.stack.limit = bytes;
             self
@@ -113,9 +112,9 @@ impl<F: FnOnce() + Send + 'static> TaskBuilder<F> {
         self
     }
 
-    /// Makes it an error to spawn the task without a limit.
+    /// Allocates the whole stack at the start, which makes it an error to set no limit.
     pub fn disable_dynamic_stack(mut self) -> Self {
-        self.options.dynamic_stack = false;
+        self.options.settings.is_dynamic = false;
         self
     }
 

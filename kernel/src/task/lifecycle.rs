@@ -25,6 +25,8 @@ use crate::{arch, heap, unwind};
 pub(super) struct Settings {
     pub(super) id: u8,
     pub(super) priority: u8,
+    /// Whether a stack without a proved bound starts small.
+    pub(super) is_dynamic: bool,
     pub(super) stack: StackRequest,
 }
 
@@ -56,7 +58,7 @@ pub(super) unsafe fn launch(
     entry: Entry,
     argument: *mut (),
 ) -> Result<(), TaskBuildError> {
-    let memory = stack::allocate(settings.stack, entry).ok_or(TaskBuildError::NoStack)?;
+    let memory = stack::allocate(settings, entry).ok_or(TaskBuildError::NoStack)?;
     sched::lock(|scheduler| {
         let Some(slot) = scheduler.free_slot() else {
             // SAFETY: no task has been given the stack.
@@ -102,8 +104,8 @@ pub(super) fn spawn<F: FnOnce() + Send + 'static>(
 
 unsafe extern "C-unwind" fn task_entry<F: FnOnce()>(entry: *mut ()) -> ! {
     // SAFETY: `spawn` made the box for this task alone.
-    _ = unwind::contain(unsafe { Box::from_raw(entry.cast::<F>()) });
-    exit()
+    let outcome = unwind::contain(unsafe { Box::from_raw(entry.cast::<F>()) });
+    exit(outcome.is_err())
 }
 
 pub(crate) fn spawn_idle_and_main(
@@ -113,6 +115,7 @@ pub(crate) fn spawn_idle_and_main(
         id: IDLE_TASK_ID,
         // Below every level that an application can ask for.
         priority: TASK_PRIORITY_LEVELS,
+        is_dynamic: true,
         stack: StackRequest {
             limit: 0,
             initial_size: 0,
@@ -128,6 +131,7 @@ pub(crate) fn spawn_idle_and_main(
         &Settings {
             id: MAIN_TASK_ID,
             priority: MAIN_TASK_PRIORITY,
+            is_dynamic: true,
             stack,
         },
         main,
@@ -141,7 +145,8 @@ extern "C-unwind" fn idle_task(_: *mut ()) -> ! {
 }
 
 /// Ends the current task and frees its stack.
-pub(super) fn exit() -> ! {
+pub(super) fn exit(has_failed: bool) -> ! {
+    stack::settle(has_failed);
     leave(false)
 }
 

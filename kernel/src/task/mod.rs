@@ -6,18 +6,24 @@
 mod breathing;
 mod builder;
 mod lifecycle;
+mod overflow;
 pub(crate) mod plan;
 #[cfg(feature = "unwind")]
 mod restart;
+#[cfg(feature = "seg-stack")]
+pub(crate) mod segmented_stack;
 mod stack;
 
 pub use breathing::{BreathingTaskBuilder, build_breathing};
 pub use builder::{TaskBuildError, TaskBuilder, build};
 pub use hopter_kernel_macros::main;
 pub(crate) use lifecycle::spawn_idle_and_main;
+pub use overflow::defer_overflow;
 #[cfg(feature = "unwind")]
 pub(crate) use {lifecycle::abandon, restart::on_failure};
 
+#[doc(inline)]
+pub use crate::__overflow_panics_in as overflow_panics_in;
 use crate::config::IDLE_TASK_PRIORITY;
 use crate::sched;
 

@@ -10,7 +10,7 @@ use crate::arch::switch::Entry;
 
 // The blank plan. If it were a static, the compiler would take its contents to be final.
 global_asm!(
-    concat!(".pushsection ", section!(plan), ", \"a\""),
+    concat!(".pushsection ", section!(plan), ", \"ax\""),
     ".word {VERSION}, 0",
     ".popsection",
     VERSION = const VERSION,
@@ -41,4 +41,19 @@ pub(super) fn find(entry: Entry) -> Option<&'static Task> {
     tasks()
         .iter()
         .find(|task| task.entry == entry as usize as u32)
+}
+
+/// What holds for the call at `address`. Only for an image with guards.
+#[cfg(feature = "full")]
+#[inline(always)]
+pub(super) fn span(address: u32) -> hopter_kernel_abi::guard::Span {
+    use hopter_kernel_abi::guard::{Guard, Header, Span};
+
+    let header = tasks().as_ptr_range().end.cast::<Header>();
+    // SAFETY: whatever wrote a guard put these parts after the tasks, in this order.
+    unsafe {
+        let spans = header.add(1).cast::<Guard>().add((*header).guards.into());
+        let spans = core::slice::from_raw_parts(spans.cast(), (*header).spans.into());
+        Span::find(spans, (*header).base, address)
+    }
 }

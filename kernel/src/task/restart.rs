@@ -11,8 +11,8 @@ use core::sync::atomic::Ordering::Relaxed;
 
 use portable_atomic::{AtomicPtr, AtomicU8, AtomicU32};
 
-use super::TaskBuildError;
 use super::lifecycle::{self, Settings};
+use super::{TaskBuildError, stack};
 use crate::arch::switch::{Entry, Suspension, current};
 use crate::config::{MAX_TASK_NUMBER, RESTART_BURST, RESTART_CALM_MS, UNWIND_PRIORITY};
 use crate::sched::{self, PerTask};
@@ -73,7 +73,7 @@ unsafe extern "C-unwind" fn restartable_task_entry<F: FnOnce() + Clone>(shared: 
     loop {
         program.lineage.go_live(shared);
         let failed = unwind::contain(|| program.closure.clone()()).is_err();
-        if !step_down() || !failed {
+        if !runs_again(failed) {
             break;
         }
     }
@@ -82,11 +82,17 @@ unsafe extern "C-unwind" fn restartable_task_entry<F: FnOnce() + Clone>(shared: 
         // SAFETY: this was the last instance, and `spawn` made the box.
         _ = unwind::contain(|| drop(unsafe { Box::from_raw(shared.cast::<Program<F>>()) }));
     }
-    lifecycle::exit()
+    lifecycle::exit(false)
+}
+
+/// Whether the instance that has just ended is to restart in place.
+#[inline(never)]
+fn runs_again(has_failed: bool) -> bool {
+    let has_failed = stack::settle(has_failed);
+    step_down() && has_failed
 }
 
 /// Returns whether the current task was still the live instance, and so has no successor.
-#[inline(never)]
 fn step_down() -> bool {
     sched::fence();
     !LINEAGES[current()].swap(null_mut(), Relaxed).is_null()

@@ -21,6 +21,13 @@ pub(crate) struct Registers<const FLOATS: usize> {
     pub(crate) pc: u32,
 }
 
+impl<const FLOATS: usize> Registers<FLOATS> {
+    /// An address inside the call that the frame is making, which may end its function.
+    pub(crate) fn call(&self) -> u32 {
+        (self.pc & !1).wrapping_sub(1)
+    }
+}
+
 /// A frame has no table, or one that forbids unwinding or that this module cannot follow.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct CannotUnwind;
@@ -37,8 +44,7 @@ pub(crate) fn advance_to_landing_pad<const FLOATS: usize>(
     registers: &mut Registers<FLOATS>,
 ) -> Result<()> {
     loop {
-        // The call may be the last instruction of its function, so look inside it.
-        let call = (registers.pc & !1).wrapping_sub(1);
+        let call = registers.call();
         let entry = Entry::find(memory, index.clone(), call)?;
         if let Some(table) = entry.call_sites
             && let Some(pad) = landing_pad(memory, table, call.wrapping_sub(entry.function))?
@@ -48,6 +54,18 @@ pub(crate) fn advance_to_landing_pad<const FLOATS: usize>(
         }
         leave_frame(memory, entry.opcodes, registers)?;
     }
+}
+
+/// Turns `registers` into those of the caller, and runs no landing pad.
+#[allow(dead_code, reason = "only guards use it")]
+#[inline(always)]
+pub(crate) fn step<const FLOATS: usize>(
+    memory: &impl Memory,
+    index: Range<u32>,
+    registers: &mut Registers<FLOATS>,
+) -> Result<()> {
+    let entry = Entry::find(memory, index, registers.call())?;
+    leave_frame(memory, entry.opcodes, registers)
 }
 
 struct Entry {

@@ -23,9 +23,39 @@ impl Memory for Bus {
     }
 }
 
+fn index() -> core::ops::Range<u32> {
+    &raw const __exidx_start as u32..&raw const __exidx_end as u32
+}
+
+/// A walk over the frames of the current stack, which leaves them as they are.
+#[cfg(feature = "full")]
+pub(crate) struct Frames(Registers<PRESERVED_FLOATS>);
+
+#[cfg(feature = "full")]
+impl Frames {
+    /// From the frame of a call that is under way, with the registers that it had then.
+    pub(crate) fn new(r4_to_r11: [u32; 8], sp: u32, return_address: u32) -> Self {
+        Self(Registers {
+            floats: [0; PRESERVED_FLOATS],
+            r4_to_r11,
+            sp,
+            pc: return_address,
+        })
+    }
+
+    /// An address inside the call that the frame is making.
+    pub(crate) fn call(&self) -> u32 {
+        self.0.call()
+    }
+
+    /// Goes on to the caller.
+    pub(crate) fn leave(&mut self) -> Result<(), ehabi::CannotUnwind> {
+        ehabi::step(&Bus, index(), &mut self.0)
+    }
+}
+
 extern "C-unwind" fn find_landing_pad(registers: &mut Registers<PRESERVED_FLOATS>) -> ! {
-    let index = &raw const __exidx_start as u32..&raw const __exidx_end as u32;
-    match ehabi::advance_to_landing_pad(&Bus, index, registers) {
+    match ehabi::advance_to_landing_pad(&Bus, index(), registers) {
         // SAFETY: these are the registers of a live frame, and the frames above it have no pad.
         Ok(()) => unsafe { land(registers) },
         Err(_) => super::give_up(),

@@ -13,6 +13,8 @@ mod status;
 
 use core::panic::PanicInfo;
 
+#[cfg(feature = "full")]
+pub(crate) use machine::Frames;
 pub(crate) use status::is_unwinding;
 use status::{CATCHING, REPORTING, Status, UNWINDING};
 
@@ -74,6 +76,14 @@ fn panic(info: &PanicInfo) -> ! {
     } else {
         give_up()
     }
+}
+
+/// Abandons the current task, and starts its successor as a panic would.
+#[cfg(feature = "full")]
+#[inline(always)]
+pub(crate) fn fail_without_unwinding() -> ! {
+    task::on_failure();
+    give_up()
 }
 
 /// Ends a context that cannot be unwound any further.

@@ -1,6 +1,7 @@
 use std::fs::{self, File};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 
 use crate::Image;
 
@@ -63,6 +64,21 @@ pub fn workspace() -> &'static Path {
     Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
 }
 
+/// This repository's `cargo-hopter-stack`, built if need be.
+pub fn tool() -> &'static Path {
+    static TOOL: LazyLock<PathBuf> = LazyLock::new(|| {
+        let root = workspace().join("..");
+        let mut cargo = Command::new("cargo");
+        cargo
+            .current_dir(&root)
+            .args(["build", "--quiet", "--locked"]);
+        assert!(cargo.status().expect("cannot run cargo").success());
+        let folder = std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into());
+        root.join(folder).join("debug/cargo-hopter-stack")
+    });
+    &TOOL
+}
+
 /// One binary of a package that has an `unwind` feature, or that needs the unwinder anyway.
 #[derive(Clone, Copy, Debug)]
 pub struct Build<'a> {
@@ -110,6 +126,27 @@ impl<'a> Build<'a> {
         let image = self.link()?;
         image.tool(&["instrument"])?;
         Ok(image)
+    }
+
+    /// With the tool as the linker, which leaves the guards' runtime out if it can.
+    pub fn image_by_linker(self) -> Image {
+        // Cargo would not link again for a change in the tool alone.
+        let built = fs::metadata(tool())
+            .and_then(|file| file.modified())
+            .unwrap();
+        let stamp = built
+            .duration_since(std::time::UNIX_EPOCH)
+            .unwrap()
+            .as_secs();
+        let linker = format!("-Clinker={}", tool().display());
+        let stamp = format!("-Clink-arg=--defsym=__tool_built_at={stamp}");
+        let build = Build {
+            rustc_flags: &[&linker, &stamp],
+            ..self
+        };
+        build
+            .link()
+            .unwrap_or_else(|messages| panic!("{self:?} failed:\n{messages}"))
     }
 
     /// The image as the linker leaves it.

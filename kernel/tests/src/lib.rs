@@ -3,5 +3,5 @@
 mod build;
 mod qemu;
 
-pub use build::{Board, Build, Rung, workspace};
+pub use build::{Board, Build, Rung, tool, workspace};
 pub use qemu::{Image, Outcome, Run};

@@ -1,6 +1,6 @@
 use std::fs::{self, File};
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 use std::time::Duration;
 
 use tempfile::{NamedTempFile, TempPath};
@@ -116,15 +116,23 @@ impl Image {
         }
     }
 
-    /// Runs this repository's `cargo hopter-stack` on the image. Returns its output, or its error.
+    /// Changes the bytes of the file.
+    pub fn edit<R>(&self, change: impl FnOnce(&mut [u8]) -> R) -> R {
+        let mut bytes = fs::read(&self.file).unwrap();
+        let result = change(&mut bytes);
+        fs::write(&self.file, bytes).unwrap();
+        result
+    }
+
+    /// Runs this repository's `cargo hopter-stack` on the image.
+    pub fn tool_output(&self, arguments: &[&str]) -> Output {
+        let mut tool = Command::new(crate::tool());
+        tool.args(arguments).arg(&self.file).output().unwrap()
+    }
+
+    /// The same. Returns its output, or its error.
     pub fn tool(&self, arguments: &[&str]) -> Result<String, String> {
-        let output = Command::new("cargo")
-            .current_dir(crate::workspace().join(".."))
-            .args(["run", "--quiet", "--locked", "--"])
-            .args(arguments)
-            .arg(&self.file)
-            .output()
-            .expect("cannot run cargo");
+        let output = self.tool_output(arguments);
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
         if output.status.success() {
             Ok(text(&output.stdout))

@@ -3,7 +3,7 @@
 use hopter_tests::{Board, Build, Outcome, Run};
 
 fn run(build: Build) -> Outcome {
-    build.image().run(Run::with("-")).succeeded()
+    build.image_by_linker().run(Run::with("-")).succeeded()
 }
 
 #[test]
@@ -63,9 +63,26 @@ fn the_gateway_loses_no_packet_while_its_console_panics() {
     );
 }
 
+#[test]
+fn the_calculator_restarts_after_an_overflow_and_loses_nothing() {
+    let outcome = run(Build::new("calculator", Board::An386));
+    let lines = outcome.stdout.lines().filter(|line| !line.starts_with('>'));
+    let start = "the calculator starts";
+    let expected = [
+        start,
+        "= 7",
+        "= 42",
+        start,
+        "= 43",
+        "heap lost to the overflow: 0 bytes",
+    ];
+    assert!(lines.eq(expected), "{outcome}");
+    assert!(outcome.stderr.ends_with(": stack overflow\n"), "{outcome}");
+}
+
 /// The firmware judges the altitude, the stabilizer's periods and the watchdog itself.
 #[test]
-fn the_quadcopter_hovers_through_a_panic_in_every_task_and_handler() {
+fn the_quadcopter_hovers_through_a_panic_in_every_part_and_an_overflow() {
     let outcome = run(Build {
         features: &["faults"],
         ..Build::new("flight-control", Board::Netduino)
@@ -76,7 +93,11 @@ fn the_quadcopter_hovers_through_a_panic_in_every_task_and_handler() {
         .stderr
         .lines()
         .map(|line| line.split(" panicked").next().unwrap());
-    assert!(panicked.eq(tasks.chain(handlers)), "{outcome}");
+    assert!(
+        panicked.eq(tasks.chain(handlers).chain(["hopter: task 6".to_owned()])),
+        "{outcome}"
+    );
+    assert!(outcome.stderr.ends_with(": stack overflow\n"), "{outcome}");
     assert!(
         outcome.stdout.ends_with("between motor updates: 1 ms\n"),
         "{outcome}"

@@ -53,7 +53,8 @@ fn bounds_hold(board: Board) {
             // Paint that is left at the bottom shows that the task stayed within its stack.
             assert!(total / 3 < used && used < size, "{line}");
         } else {
-            assert!(used < size && size > 1500, "{line}");
+            // Its first stacklet, which guards keep it within.
+            assert!(used < size && task["guarded"] == true, "{line}");
         }
     }
     assert_eq!(task(&roots, 2)["deepest_in_drop"], true);
@@ -84,16 +85,9 @@ fn tasks_are_named_after_what_they_run() {
 
 #[test]
 fn the_tool_can_be_the_linker() {
-    // This builds the tool too.
     let expected = firmware(Board::Microbit).image().run(Run::with("-"));
-    let built = std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into());
-    let folder = hopter_tests::workspace().join("..").join(built);
-    let linker = format!("-Clinker={}/debug/cargo-hopter-stack", folder.display());
-    let build = Build {
-        rustc_flags: &[&linker],
-        ..firmware(Board::Microbit)
-    };
-    let outcome = build.link().unwrap().run(Run::with("-")).succeeded();
+    let image = firmware(Board::Microbit).image_by_linker();
+    let outcome = image.run(Run::with("-")).succeeded();
     assert_eq!(outcome.stdout, expected.stdout);
 }
 

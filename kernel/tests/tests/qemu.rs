@@ -65,6 +65,9 @@ suites! {
     recovery_on_m4f: suite("recovery", An386);
     recovery_on_m3: suite("recovery", An385);
     recovery_on_m0: suite("recovery", Microbit);
+    overflow_on_m4f: suite("overflow", An386);
+    overflow_on_m3: suite("overflow", An385);
+    overflow_on_m0: suite("overflow", Microbit);
     storm_on_m4f: suite("storm", An386);
     storm_on_m0: suite("storm", Microbit);
 

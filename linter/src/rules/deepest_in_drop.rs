@@ -51,7 +51,7 @@ fn consequence(context: &Context<'_>, root: &Root) -> (Level, &'static str) {
     let stack = &root.stack;
     let overflows =
         stack.status == Status::Unbounded || stack.limit.is_some_and(|own| own < stack.total());
-    if context.safety.runtime == Runtime::OriginalHopter {
+    if context.safety.runtime == Runtime::OriginalHopter || root.is_guarded {
         (
             Level::Warn,
             "an overflow there extends the stack, and panics only once the drop has ended",

@@ -3,6 +3,7 @@
 mod blocking_in_handler;
 mod deepest_in_drop;
 mod flash_budget;
+mod guard_coverage;
 mod interrupts_masked;
 mod stack_budget;
 mod stack_unbounded;
@@ -18,6 +19,7 @@ use crate::{Config, Finding, Level, Step};
 pub static RULES: &[&Rule] = &[
     &stack_budget::RULE,
     &stack_unbounded::RULE,
+    &guard_coverage::RULE,
     &deepest_in_drop::RULE,
     &unwind_coverage::RULE,
     &unwind_mismatch::RULE,

@@ -27,7 +27,7 @@ fn check(context: &Context<'_>) -> Vec<Finding> {
         // Reset lives on the main stack, whose own finding says it all.
         let has_own_limit = root.kind != RootKind::Reset || root.stack.limit != system.limit;
         let budgets = policy.budgets.iter().filter(|own| own.applies_to(root));
-        let ceiling = lowest(&root.stack, has_own_limit, budgets)?;
+        let ceiling = lowest(&root.stack, has_own_limit && root.may_pass_limit(), budgets)?;
         let subject = format!("`{}`", shorten(&root.name));
         Some(with_path(
             over(&root.name, &subject, &root.stack, &ceiling)?,

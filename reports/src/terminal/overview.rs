@@ -41,7 +41,7 @@ pub fn analysis(subject: &Subject<'_>) -> String {
             &mut table,
             [shorten(&root.name), kind, priority],
             &root.stack,
-            root.deepest_drop.as_deref(),
+            Some(root),
         );
     }
     row(
@@ -71,6 +71,12 @@ pub fn analysis(subject: &Subject<'_>) -> String {
         of_roots.chain([(MAIN_STACK, &of_system[..])]),
     );
     page.end_line();
+    if analysis.roots.iter().any(|root| root.is_guarded) {
+        page.line(
+            FAINT,
+            "A guarded task's stack grows as it needs, and it panics if it passes its limit.",
+        );
+    }
     page.line(
         FAINT,
         "`cargo hopter-stack why ROOT` shows the calls behind a number.",
@@ -82,13 +88,17 @@ fn row(
     table: &mut Table<7>,
     [name, kind, priority]: [String; 3],
     stack: &Stack,
-    drop: Option<&str>,
+    root: Option<&Root>,
 ) {
-    let left = headroom(stack);
+    let may_pass = root.is_none_or(Root::may_pass_limit);
+    let left = headroom(stack).filter(|&left| left >= 0 || may_pass);
     let is_over = left.is_some_and(|left| left < 0);
+    let is_guarded = root.is_some_and(|root| root.is_guarded);
+    let drop = root.and_then(|root| root.deepest_drop.as_deref());
     let flags = [
         is_over.then(|| "over its limit".to_owned()),
         (stack.status != Status::Bounded).then(|| words::status(stack.status).to_owned()),
+        is_guarded.then(|| "guarded".to_owned()),
         drop.map(|dropped| format!("deepest in drop of {}", type_name(dropped))),
     ];
     let flags: Vec<_> = flags.into_iter().flatten().collect();
@@ -103,7 +113,7 @@ fn row(
             left.map(|left| left.to_string()).unwrap_or_default(),
         ),
         (
-            if is_over || stack.status == Status::Unbounded {
+            if (is_over || stack.status == Status::Unbounded) && !is_guarded {
                 ERROR
             } else {
                 WARNING

@@ -31,6 +31,7 @@ pub(super) fn find(program: &Program<'_>, pointers: &Pointers<'_>) -> Vec<Seed> 
         let agreed = |first: &u32| priorities.iter().all(|&other| other == Some(*first));
         Seed {
             priority: priorities.first().copied().flatten().filter(agreed),
+            has_unknown_limit: limits.contains(&None),
             // Of several tasks with one entry, the tightest is the one to check.
             limit: limits
                 .into_iter()
@@ -69,10 +70,20 @@ pub(crate) fn reentry_limits(program: &Program<'_>) -> Vec<(FunctionId, u32)> {
             &["core::panicking::panic_nounwind_fmt"],
             1 + own_hooks,
         ))
+        // Only a guarded task gets there, and its reserve has that.
+        .chain(limited(&[function::LAST_POLL], 0))
         .collect()
 }
 
-fn named(program: &Program<'_>, wanted: &[&str]) -> Vec<FunctionId> {
+/// The functions that pass a call on to the one that it was meant for, and so add no callee.
+pub(crate) fn guard_frames(program: &Program<'_>) -> Vec<FunctionId> {
+    match is_present(program) {
+        true => named(program, &[symbol!(check_stack), symbol!(call_on_stacklet)]),
+        false => Vec::new(),
+    }
+}
+
+pub(crate) fn named(program: &Program<'_>, wanted: &[&str]) -> Vec<FunctionId> {
     let is_wanted = |name: &str| wanted.contains(&names::plain(name).as_str());
     program
         .functions

@@ -8,7 +8,7 @@ mod layout;
 use std::collections::BTreeMap;
 
 use fate::{Fate, Fates, Passage};
-pub(super) use fate::{is_panic_entry, is_unwinder};
+pub(crate) use fate::{is_panic_entry, is_unwinder};
 
 use super::code;
 use super::reach::{Call, Reach};

@@ -1,7 +1,8 @@
 //! Makes every task and handler panic in turn while the airframe hovers, and plots its altitude.
-//! At the end the commander falls silent, for the watchdog to notice.
+//! Then the stabilizer overflows its stack. At the end the commander falls silent, for the watchdog to notice.
 
-use core::sync::atomic::{AtomicU8, AtomicU32, Ordering::Relaxed};
+use core::hint::black_box;
+use core::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, Ordering::Relaxed};
 
 use hopter::debug::semihosting::{dbg_print, dbg_println, terminate};
 use hopter::task;
@@ -28,6 +29,7 @@ const TAKE_OFF_ROWS: usize = 10;
 const MM_PER_COLUMN: usize = 25;
 
 static VICTIM: AtomicU8 = AtomicU8::new(NOBODY);
+static IS_OVERFLOW_DUE: AtomicBool = AtomicBool::new(false);
 static LONGEST_STABILIZER_SILENCE: AtomicU32 = AtomicU32::new(0);
 
 pub(crate) fn strike(part: Part) {
@@ -36,6 +38,22 @@ pub(crate) fn strike(part: Part) {
         .is_ok()
     {
         panic!("injected fault");
+    }
+}
+
+/// Only the stabilizer calls this, so no other task needs a guard.
+pub(crate) fn may_overflow() {
+    #[inline(never)]
+    fn run_away() {
+        let frame = [0_u32; 12];
+        if black_box(true) {
+            run_away();
+        }
+        black_box(&{ frame });
+    }
+
+    if IS_OVERFLOW_DUE.swap(false, Relaxed) {
+        run_away();
     }
 }
 
@@ -59,6 +77,8 @@ pub(crate) fn inject_and_plot() {
         worst_mm = worst_mm.max(plot.row(format_args!("  panic: {victim:?}")));
         assert_eq!(VICTIM.load(Relaxed), NOBODY);
     }
+    IS_OVERFLOW_DUE.store(true, Relaxed);
+    worst_mm = worst_mm.max(plot.row(format_args!("  overflow: Stabilizer")));
     for _ in 0..2 {
         worst_mm = worst_mm.max(plot.row(format_args!("")));
     }
@@ -81,7 +101,7 @@ pub(crate) fn inject_and_plot() {
         ));
     }
 
-    dbg_println!("altitude through the panics: within {} mm", worst_mm);
+    dbg_println!("altitude through the faults: within {} mm", worst_mm);
     dbg_println!("longest time between motor updates: {} ms", silence);
     terminate(flew && worst_mm <= 50 && silence == 1 && watchdog::has_tripped());
 }

@@ -22,6 +22,8 @@ pub(crate) fn run() {
             control(&motion, target)
         };
         Part::Stabilizer.may_fail();
+        #[cfg(feature = "faults")]
+        crate::faults::may_overflow();
         *simulator::MOTORS.lock() = thrusts;
         watchdog::feed(Part::Stabilizer);
         period.wait();

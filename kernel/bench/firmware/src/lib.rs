@@ -27,7 +27,6 @@ pub fn time(name: &str, per_round: u32, mut round: impl FnMut()) {
 pub fn spawn(priority: u8, entry: impl FnOnce() + Clone + Send + Sync + 'static) {
     task::build()
         .set_priority(priority)
-        .set_stack_limit(192)
         .set_entry(entry)
         .spawn_restartable()
         .unwrap();

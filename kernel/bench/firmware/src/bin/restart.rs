@@ -1,4 +1,4 @@
-//! The time from a panic to the entry of the new instance, as in the paper's Table 4.
+//! The time from a panic or an overflow to the entry of the new instance, as in the paper's Table 4.
 
 #![no_std]
 #![no_main]
@@ -7,19 +7,16 @@ use core::hint::black_box;
 use core::panic::PanicInfo;
 use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use hopter::debug::semihosting::terminate;
+use hopter::debug::semihosting::{dbg_print, terminate};
 use hopter::{task, time::sleep_ms};
 use hopter_bench_firmware::report;
 use hopter_support::timer::{self, now};
 
-const CASES: [(u32, &str, &str); 3] = [
-    (1, "concurrent_1", "in_place_1"),
-    (4, "concurrent_4", "in_place_4"),
-    (10, "concurrent_10", "in_place_10"),
-];
+const LIMIT: usize = 1024;
 
 /// 0 until the first instance fails.
 static FAILED_AT: AtomicU32 = AtomicU32::new(0);
+static RESTARTED_AT: AtomicU32 = AtomicU32::new(0);
 
 struct Local;
 
@@ -30,39 +27,53 @@ impl Drop for Local {
 }
 
 #[inline(never)]
-fn descend(depth: u32) {
+fn descend(depth: u32, overflows: bool) {
     let _local = Local;
     if depth > 1 {
-        descend(depth - 1);
-    } else if black_box(true) {
-        FAILED_AT.store(now(), Relaxed);
-        panic!();
+        return descend(depth - 1, overflows);
     }
+    FAILED_AT.store(now(), Relaxed);
+    if overflows { too_large() } else { panic!() }
+}
+
+#[inline(never)]
+fn too_large() {
+    black_box(&mut [0_u8; LIMIT]);
 }
 
 #[task::main]
 fn main(_: cortex_m::Peripherals) {
     timer::start_stopwatch();
-    for (depth, concurrent, in_place) in CASES {
-        for name in [concurrent, in_place] {
-            FAILED_AT.store(0, Relaxed);
-            let task = task::build().set_stack_limit(1024).set_entry(move || {
-                match (now(), FAILED_AT.load(Relaxed)) {
-                    (_, 0) => descend(depth),
-                    (entered, failed) => report(name, entered - failed, 1),
-                }
-            });
-            sleep_ms(1).unwrap();
-            if name == concurrent {
-                task.spawn_restartable()
-            } else {
-                task.spawn_restartable_no_concur()
+    for (depth, name) in [(1, "1"), (4, "4"), (10, "10")] {
+        for (cause, overflows) in [("panic", false), ("overflow", true)] {
+            for (way, is_concurrent) in [("concurrent", true), ("in_place", false)] {
+                let cycles = restart(black_box(depth), black_box(overflows), is_concurrent);
+                dbg_print!("{}_{}_", cause, way);
+                report(name, cycles, 1);
             }
-            .unwrap();
-            sleep_ms(10).unwrap();
         }
     }
     terminate(true);
+}
+
+fn restart(depth: u32, overflows: bool, is_concurrent: bool) -> u32 {
+    FAILED_AT.store(0, Relaxed);
+    let entry = move || match (now(), FAILED_AT.load(Relaxed)) {
+        (_, 0) => descend(depth, overflows),
+        (entered, _) => RESTARTED_AT.store(entered, Relaxed),
+    };
+    let task = task::build()
+        .set_stack_limit(LIMIT)
+        .disable_dynamic_stack()
+        .set_entry(entry);
+    sleep_ms(1).unwrap();
+    match is_concurrent {
+        true => task.spawn_restartable(),
+        false => task.spawn_restartable_no_concur(),
+    }
+    .unwrap();
+    sleep_ms(10).unwrap();
+    RESTARTED_AT.load(Relaxed) - FAILED_AT.load(Relaxed)
 }
 
 /// Printing is no part of recovery.

@@ -36,7 +36,6 @@ fn main(_: cortex_m::Peripherals) {
             };
             task::build()
                 .set_priority(0)
-                .set_stack_limit(32)
                 .set_entry(member)
                 .spawn()
                 .unwrap();

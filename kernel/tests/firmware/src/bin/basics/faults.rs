@@ -36,8 +36,9 @@ cases! {
         sleep(5);
     }
 
+    #[cfg(not(feature = "unwind"))]
     fn a_task_beyond_its_stack() -> halts("stack overflow in task 7") {
-        // What the overflow runs into.
+        // What the overflow runs into on a rung without guards.
         let _victim = core::hint::black_box(alloc::vec![0_u8; 4096]);
         task(5, || descend(16, || sleep(1))).set_id(7).spawn().unwrap();
         sleep(5);

@@ -54,7 +54,7 @@ cases! {
 
     fn without_a_free_slot_the_restart_is_in_place() {
         for _ in 3..MAX_TASK_NUMBER {
-            task(9, || ()).set_stack_limit(32).spawn().unwrap();
+            task(9, || ()).spawn().unwrap();
         }
         task(5, fails_once).spawn_restartable().unwrap();
         expect("sdsd");
