@@ -29,6 +29,7 @@ mod guards;
 mod image;
 mod names;
 mod parallel;
+mod plan;
 mod pointers;
 mod program;
 mod roots;

@@ -3,9 +3,9 @@
 use crate::debug::DebugInfo;
 use crate::flow::{self, Flow};
 use crate::functions::{FunctionId, Functions};
-use crate::guards::plan::Plan;
 use crate::image::Image;
 use crate::parallel;
+use crate::plan::Plan;
 use crate::vectors::VectorTable;
 
 pub(crate) struct Program<'a> {

@@ -18,7 +18,7 @@ mod symbols;
 mod tables;
 
 pub use cause::Cause;
-pub(crate) use origin::crate_in_path;
+
 pub use results::{Extent, Footprint, Generic, Instrumentation, Reason, Share, Symbol};
 
 use crate::Image;

@@ -113,7 +113,7 @@ impl<'a> Origins<'a> {
     fn crate_of_symbol(&self, symbol: &str) -> Option<Arc<str>> {
         names::is_rust(symbol).then_some(())?;
         let demangled = names::demangle(symbol);
-        let name = crate_in_v0(symbol).or_else(|| crate_in_path(&demangled))?;
+        let name = crate_in_v0(symbol).or_else(|| names::crate_in_path(&demangled))?;
         Some(self.intern(name))
     }
 }
@@ -152,22 +152,6 @@ fn crate_in_v0(symbol: &str) -> Option<&str> {
     name.get(..length.parse().ok()?)
 }
 
-/// A legacy symbol names only the type and the trait. An `impl` is in the crate of one of them.
-pub(crate) fn crate_in_path(name: &str) -> Option<&str> {
-    fn first_segment(path: &str) -> Option<&str> {
-        let (start, _) = path.split_once("::")?;
-        start
-            .rsplit(|c: char| !c.is_alphanumeric() && c != '_')
-            .next()
-    }
-    let Some(method) = names::trait_method(name).filter(|_| name.starts_with('<')) else {
-        return first_segment(name);
-    };
-    let candidates = [method.self_type, method.trait_path].map(first_segment);
-    let candidates = candidates.into_iter().flatten();
-    candidates.min_by_key(|&name| (name == "core", name == "alloc"))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -178,17 +162,5 @@ mod tests {
         assert_eq!(crate_in_v0(v0), Some("app"));
         assert_eq!(crate_in_v0("_RNvCs1_7___rustc5alloc"), Some("__rustc"));
         assert_eq!(crate_in_v0("_RNv"), None);
-        for (name, expected) in [
-            ("app::run", "app"),
-            ("<app::Log as core::fmt::Debug>::fmt", "app"),
-            ("<alloc::vec::Vec<T> as app::Sink>::put", "app"),
-            (
-                "<alloc::vec::Vec<T> as core::ops::drop::Drop>::drop",
-                "alloc",
-            ),
-            ("<&T as core::fmt::Debug>::fmt", "core"),
-        ] {
-            assert_eq!(crate_in_path(name), Some(expected), "{name}");
-        }
     }
 }

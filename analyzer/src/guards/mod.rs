@@ -5,7 +5,7 @@
 //! the same call graph before and after it is instrumented.
 
 mod arguments;
-pub(crate) mod plan;
+
 mod pointers;
 mod reach;
 mod routines;

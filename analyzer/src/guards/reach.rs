@@ -10,10 +10,10 @@ use crate::flow::Callee;
 use crate::functions::{Function, FunctionId};
 use crate::graph::{Edge, Explorer, Graph, NodeId, Note};
 
+use crate::names::is_panic_entry;
 use crate::pointers::Pointers;
 use crate::program::Program;
 use crate::roots::kernel::named;
-use crate::safety::is_panic_entry;
 
 pub(crate) struct Reach {
     pub(super) graph: Graph,

@@ -208,6 +208,27 @@ pub(crate) fn is_in_core_fmt(name: &str) -> bool {
     name.trim_start_matches('<').starts_with("core::fmt::")
 }
 
+/// A legacy symbol names only the type and the trait. An `impl` is in the crate of one of them.
+pub(crate) fn crate_in_path(name: &str) -> Option<&str> {
+    fn first_segment(path: &str) -> Option<&str> {
+        let (start, _) = path.split_once("::")?;
+        start
+            .rsplit(|c: char| !c.is_alphanumeric() && c != '_')
+            .next()
+    }
+    let Some(method) = trait_method(name).filter(|_| name.starts_with('<')) else {
+        return first_segment(name);
+    };
+    let candidates = [method.self_type, method.trait_path].map(first_segment);
+    let candidates = candidates.into_iter().flatten();
+    candidates.min_by_key(|&name| (name == "core", name == "alloc"))
+}
+
+/// Whether every panic of Rust passes through the function.
+pub(crate) fn is_panic_entry(name: &str) -> bool {
+    name.ends_with("rust_begin_unwind") || name == "core::panicking::panic_fmt"
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -234,6 +255,22 @@ mod tests {
         assert_eq!(plain("Motor::step(int) [clone .isra.0]"), "Motor::step");
         assert_eq!(plain("parse.part.2"), "parse");
         assert_eq!(plain(".Lhelper"), ".Lhelper");
+    }
+
+    #[test]
+    fn a_legacy_name_shows_the_crate_of_its_impl() {
+        for (name, expected) in [
+            ("app::run", "app"),
+            ("<app::Log as core::fmt::Debug>::fmt", "app"),
+            ("<alloc::vec::Vec<T> as app::Sink>::put", "app"),
+            (
+                "<alloc::vec::Vec<T> as core::ops::drop::Drop>::drop",
+                "alloc",
+            ),
+            ("<&T as core::fmt::Debug>::fmt", "core"),
+        ] {
+            assert_eq!(crate_in_path(name), Some(expected), "{name}");
+        }
     }
 
     #[test]

@@ -170,7 +170,9 @@ impl<'s, 'a> Blocking<'s, 'a> {
         let follows = |node, edge: &Edge| {
             let callee = scene.id(edge.callee);
             !self.functions.contains(&callee)
-                && !scene.function(callee).any_name(unwind::is_panic_entry)
+                && !scene
+                    .function(callee)
+                    .any_name(crate::names::is_panic_entry)
                 && !unwind::is_unwinder(scene.function(callee))
                 && !scene.function(callee).is_one_of(&[SERVES_BOTH])
                 && (!only_certain || scene.is_certain(node, edge))

@@ -13,8 +13,6 @@ mod unwind;
 
 use std::collections::BTreeMap;
 
-pub(crate) use unwind::is_panic_entry;
-
 use results::{OpenGap, Runtime, Safety};
 use scene::{Resolutions, Scene};
 

@@ -7,10 +7,10 @@ use rustc_hash::FxHashMap;
 use super::reach::{Call, Reach};
 use super::results::{Hop, Place};
 use crate::debug::{Die, Home, Homes};
-use crate::flash::crate_in_path;
 use crate::flow::Site;
 use crate::functions::{Function, FunctionId};
 use crate::graph::{Edge, Graph, NodeId, Resolution};
+use crate::names::crate_in_path;
 use crate::program::Program;
 use crate::{Evidence, Pattern, names};
 

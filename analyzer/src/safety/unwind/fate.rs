@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use crate::ehabi::{Action, Contents, Index, Opcode, Personality};
 use crate::functions::{Function, FunctionId};
 use crate::graph::{Edge, NodeId, Note};
+use crate::names::is_panic_entry;
 use crate::program::Program;
 use crate::safety::reach::{Call, Reach};
 use crate::safety::results::{Hop, Lack};
@@ -53,11 +54,6 @@ pub(super) struct Fates<'s, 'a> {
 
 pub(crate) fn is_unwinder(function: &Function) -> bool {
     function.is_one_of(&UNWINDERS) || function.is_one_of(&RESUMERS)
-}
-
-/// Whether every panic of Rust passes through the function.
-pub(crate) fn is_panic_entry(name: &str) -> bool {
-    name.ends_with("rust_begin_unwind") || name == "core::panicking::panic_fmt"
 }
 
 /// Whether the function tells the panic handler not to unwind.

@@ -7,8 +7,8 @@ mod layout;
 
 use std::collections::BTreeMap;
 
+pub(super) use fate::is_unwinder;
 use fate::{Fate, Fates, Passage};
-pub(crate) use fate::{is_panic_entry, is_unwinder};
 
 use super::code;
 use super::reach::{Call, Reach};

@@ -1,4 +1,4 @@
-//! Reads the plan of a finished image.
+//! Reads the plan that `instrument` leaves in an application of our kernel.
 
 use std::ops::Range;
 
