@@ -64,9 +64,12 @@ pub fn workspace() -> &'static Path {
     Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
 }
 
-/// This repository's `cargo-hopter-stack`, built if need be.
+/// This repository's `cargo-hopter-stack`. It is built, unless `HOPTER_STACK_TOOL` names it.
 pub fn tool() -> &'static Path {
     static TOOL: LazyLock<PathBuf> = LazyLock::new(|| {
+        if let Some(path) = std::env::var_os("HOPTER_STACK_TOOL") {
+            return path.into();
+        }
         let root = workspace().join("..");
         let mut cargo = Command::new("cargo");
         cargo
