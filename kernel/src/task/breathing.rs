@@ -55,6 +55,7 @@ pub struct BreathingTaskBuilder<F, G, H, S, I> {
 }
 
 /// Begins to describe a breathing task.
+#[inline(always)]
 pub fn build_breathing<F, G, H, S, I>() -> BreathingTaskBuilder<F, G, H, S, I>
 where
     F: FnOnce() -> S + Send + Sync + 'static,
@@ -100,18 +101,21 @@ where
     setters!();
 
     /// Sets what makes the task's state.
+    #[inline(always)]
     pub fn set_init(mut self, init: F) -> Self {
         self.init = Some(init);
         self
     }
 
     /// Sets what blocks until there is an item to work on.
+    #[inline(always)]
     pub fn set_wait(mut self, wait: G) -> Self {
         self.wait = Some(wait);
         self
     }
 
     /// Sets what works on an item.
+    #[inline(always)]
     pub fn set_work(mut self, work: H) -> Self {
         self.work = Some(work);
         self
@@ -119,6 +123,7 @@ where
 
     /// As [`TaskBuilder::spawn`].
     #[track_caller]
+    #[inline(always)]
     pub fn spawn(self) -> Result<(), TaskBuildError> {
         plain!(self).spawn()
     }
@@ -133,12 +138,14 @@ where
 {
     /// As [`TaskBuilder::spawn_restartable`]. A restart runs `init` again.
     #[track_caller]
+    #[inline(always)]
     pub fn spawn_restartable(self) -> Result<(), TaskBuildError> {
         plain!(self).spawn_restartable()
     }
 
     /// As [`TaskBuilder::spawn_restartable_no_concur`].
     #[track_caller]
+    #[inline(always)]
     pub fn spawn_restartable_no_concur(self) -> Result<(), TaskBuildError> {
         plain!(self).spawn_restartable_no_concur()
     }

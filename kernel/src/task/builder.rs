@@ -1,4 +1,6 @@
 //! Describing a task, and spawning it.
+//!
+//! All of it is inlined, so that the analyzer finds the priority and the limit as constants.
 
 use super::lifecycle::{self, Settings};
 #[cfg(feature = "unwind")]
@@ -61,12 +63,14 @@ impl Options {
 macro_rules! setters {
     () => {
         /// Sets a number by which the task is reported. It need not be unique.
+        #[inline(always)]
         pub fn set_id(mut self, id: u8) -> Self {
             self.options.settings.id = id;
             self
         }
 
         /// Sets the priority. 0 is the most urgent.
+        #[inline(always)]
         pub fn set_priority(mut self, priority: u8) -> Self {
             self.options.settings.priority = priority;
             self
@@ -74,12 +78,14 @@ macro_rules! setters {
 
         /// Sets the most stack that the task may use, in bytes. Past that, it panics. A task that
         /// is proved to stay within it gets just what it needs.
+        #[inline(always)]
         pub fn set_stack_limit(mut self, bytes: usize) -> Self {
             self.options.settings.stack.limit = bytes;
             self
         }
 
         /// Sets the least stack that the task starts with, in bytes.
+        #[inline(always)]
         pub fn set_stack_init_size(mut self, bytes: usize) -> Self {
             self.options.settings.stack.initial_size = bytes;
             self
@@ -96,6 +102,7 @@ pub struct TaskBuilder<F> {
 }
 
 /// Begins to describe a task.
+#[inline(always)]
 pub fn build<F: FnOnce() + Send + 'static>() -> TaskBuilder<F> {
     TaskBuilder {
         options: Options::DEFAULT,
@@ -107,12 +114,14 @@ impl<F: FnOnce() + Send + 'static> TaskBuilder<F> {
     setters!();
 
     /// Sets what the task runs.
+    #[inline(always)]
     pub fn set_entry(mut self, entry: F) -> Self {
         self.entry = Some(entry);
         self
     }
 
     /// Allocates the whole stack at the start, which makes it an error to set no limit.
+    #[inline(always)]
     pub fn disable_dynamic_stack(mut self) -> Self {
         self.options.settings.is_dynamic = false;
         self

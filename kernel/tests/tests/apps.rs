@@ -65,7 +65,17 @@ fn the_gateway_loses_no_packet_while_its_console_panics() {
 
 #[test]
 fn the_calculator_restarts_after_an_overflow_and_loses_nothing() {
-    let outcome = run(Build::new("calculator", Board::An386));
+    let image = Build::new("calculator", Board::An386).image_by_linker();
+    let table = image.tool(&["analyze"]).unwrap();
+    let guarded = table.lines().filter(|line| line.ends_with("guarded"));
+    assert!(
+        guarded
+            .map(|row| row.contains("calculator::calculator"))
+            .eq([true]),
+        "{table}"
+    );
+
+    let outcome = image.run(Run::with("-")).succeeded();
     let lines = outcome.stdout.lines().filter(|line| !line.starts_with('>'));
     let start = "the calculator starts";
     let expected = [
