@@ -7,8 +7,8 @@ use hopter_stack_reports::diff::Snapshot;
 use hopter_stack_reports::flash::Usage;
 use hopter_stack_reports::terminal;
 
-use crate::firmware::{self, Firmware};
-use crate::output;
+use crate::firmware::Firmware;
+use crate::{input, output};
 
 pub(crate) struct Account<'a> {
     firmware: &'a Firmware,
@@ -44,7 +44,7 @@ impl Firmware {
 
     /// The figures to compare. The file may be a saved report instead of an image.
     pub(crate) fn snapshot(&self) -> Result<Snapshot> {
-        if firmware::may_be_json(self.bytes()) {
+        if input::may_be_json(self.bytes()) {
             let context = || format!("cannot compare {}", self.path.display());
             return Snapshot::parse(self.bytes()).with_context(context);
         }

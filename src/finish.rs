@@ -7,11 +7,11 @@ use hopter_stack_analyzer::{Analysis, RootKind, Status};
 use hopter_stack_instrument::Error;
 use hopter_stack_reports::terminal::printable;
 
-use crate::{files, firmware, output};
+use crate::{files, input, output};
 
 /// Replaces a linked image of our kernel with the finished one, and says what is left unproved.
 pub(crate) fn in_place(elf: &Path) -> Result<()> {
-    let linked = firmware::read(elf).with_context(|| format!("cannot read {}", elf.display()))?;
+    let linked = input::read(elf).with_context(|| format!("cannot read {}", elf.display()))?;
     let finished = output::with_progress("Sizing the stacks", || {
         hopter_stack_instrument::finish(&linked)
     });
@@ -27,7 +27,7 @@ pub(crate) fn in_place(elf: &Path) -> Result<()> {
 
 /// Whether the image needs the guards' runtime, and was linked without it.
 pub(crate) fn lacks_runtime(elf: &Path) -> bool {
-    let finished = firmware::read(elf).map(|linked| hopter_stack_instrument::finish(&linked));
+    let finished = input::read(elf).map(|linked| hopter_stack_instrument::finish(&linked));
     matches!(finished, Ok(Err(Error::NoRuntime)))
 }
 

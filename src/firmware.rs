@@ -1,17 +1,13 @@
 //! The firmware that a subcommand works on, with its configuration.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use hopter_stack_analyzer::{Analysis, Footprint, Image, LookupError, Options};
 use hopter_stack_linter::{Config, Link};
 use hopter_stack_reports::{Subject, terminal};
 
 use crate::{cargo, input, output};
-
-const LARGEST_FILE: u64 = 2 << 30;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -66,7 +62,8 @@ impl Arguments {
             None => Config::discover(&project)?,
         };
         config.set_link(Link::new(path.clone(), project.clone(), link_folders));
-        let bytes = read(&path).with_context(|| format!("cannot read {}", path.display()))?;
+        let bytes =
+            input::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
         let debug_file = match &self.debug_file {
             Some(named) => Some(read_debug_file(named, &path, &bytes)?),
             None => find_debug_file(&path, &bytes),
@@ -93,35 +90,9 @@ pub(crate) fn open(path: &Path, config: Option<&Path>) -> Result<Firmware> {
     arguments.load()
 }
 
-/// Whether a brace comes first, after any byte order mark and in UTF-16 too.
-pub(crate) fn may_be_json(bytes: &[u8]) -> bool {
-    bytes.iter().take(64).find(|byte| byte.is_ascii_graphic()) == Some(&b'{')
-}
-
-pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
-    let mut file = File::open(path)?;
-    let metadata = file.metadata()?;
-    ensure!(
-        !metadata.is_dir(),
-        "it is a folder; pass an ELF file, or `--manifest-path` with a Cargo.toml"
-    );
-    ensure!(
-        metadata.len() <= LARGEST_FILE,
-        "it is larger than the limit of {} GiB",
-        LARGEST_FILE >> 30
-    );
-    // A pipe or a device has no length, so its start has to show that the rest is worth reading.
-    let mut bytes = Vec::new();
-    file.by_ref().take(64).read_to_end(&mut bytes)?;
-    if bytes.starts_with(b"\x7fELF") || may_be_json(&bytes) {
-        bytes = input::read_rest(file, bytes, LARGEST_FILE)?;
-    }
-    Ok(bytes)
-}
-
 fn read_debug_file(path: &Path, elf: &Path, image: &[u8]) -> Result<Vec<u8>> {
     let context = || format!("cannot use {} with {}", path.display(), elf.display());
-    let bytes = read(path).with_context(context)?;
+    let bytes = input::read(path).with_context(context)?;
     Image::parse_with_debug_file(image, &bytes).with_context(context)?;
     Ok(bytes)
 }

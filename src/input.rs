@@ -1,11 +1,42 @@
-//! Reads a file whole. A large one is read in parts at once, because most of the time goes to the
-//! system's setting up of fresh memory.
+//! Reads an image or a snapshot whole. A large one is read in parts at once, because most of the time
+//! goes to the system's setting up of fresh memory.
 
 use std::fs::File;
 use std::io::{self, Read};
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+
+const LARGEST_FILE: u64 = 2 << 30;
+
+/// Whether a brace comes first, after any byte order mark and in UTF-16 too.
+pub(crate) fn may_be_json(bytes: &[u8]) -> bool {
+    bytes.iter().take(64).find(|byte| byte.is_ascii_graphic()) == Some(&b'{')
+}
+
+pub(crate) fn read(path: &Path) -> Result<Vec<u8>> {
+    let mut file = File::open(path)?;
+    let metadata = file.metadata()?;
+    ensure!(
+        !metadata.is_dir(),
+        "it is a folder; pass an ELF file, or `--manifest-path` with a Cargo.toml"
+    );
+    ensure!(
+        metadata.len() <= LARGEST_FILE,
+        "it is larger than the limit of {} GiB",
+        LARGEST_FILE >> 30
+    );
+    // A pipe or a device has no length, so its start has to show that the rest is worth reading.
+    let mut bytes = Vec::new();
+    file.by_ref().take(64).read_to_end(&mut bytes)?;
+    if bytes.starts_with(b"\x7fELF") || may_be_json(&bytes) {
+        bytes = read_rest(file, bytes, LARGEST_FILE)?;
+    }
+    Ok(bytes)
+}
 
 /// `start`, which has been read from `file`, and up to `most` bytes that follow it.
-pub(crate) fn read_rest(file: File, mut start: Vec<u8>, most: u64) -> io::Result<Vec<u8>> {
+fn read_rest(file: File, mut start: Vec<u8>, most: u64) -> io::Result<Vec<u8>> {
     #[cfg(unix)]
     if let Some(bytes) = read_in_parts(&file, most) {
         return Ok(bytes);
