@@ -136,7 +136,7 @@ fn an_annotation_that_matches_nothing_is_reported() {
     let project = Project::from_c(SOURCE);
     project.configure("[[recursion]]\nfunction = 'walk'\ndepth = 2\n\n[[recursion]]\nfunction = 'wlak'\ndepth = 2");
     let run = project.run(&["analyze", "app.elf"]);
-    assert_eq!(run.status, Some(0));
+    assert_eq!(run.status, 0);
     assert_mentions(
         &run.stderr,
         &["hopter-stack.toml:5: `wlak` matches nothing"],

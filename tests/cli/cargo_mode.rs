@@ -1,6 +1,7 @@
 //! Without an ELF file, the project is built. These need no `core`, so they build in a moment.
 
-use crate::project::{Project, Run, assert_mentions};
+use crate::common::Outcome;
+use crate::project::{Project, assert_mentions};
 
 const PROGRAM: &str = r#"
     #![feature(no_core, lang_items)]
@@ -38,14 +39,14 @@ fn workspace() -> Project {
 }
 
 /// As cargo runs its subcommands.
-fn run(project: &Project, arguments: &[&str]) -> Run {
+fn run(project: &Project, arguments: &[&str]) -> Outcome {
     let mut command = project.command(&["hopter-stack", "analyze"]);
     command
         .args(arguments)
         .env("RUSTC_BOOTSTRAP", "1")
         .env_remove("CARGO_TARGET_DIR")
         .env_remove("RUSTFLAGS");
-    command.output().unwrap().into()
+    Outcome::of(&mut command)
 }
 
 #[test]
@@ -56,7 +57,7 @@ fn the_chosen_member_is_built_and_configured() {
         "[[root]]\nname = 'run_motor'\nlimit = 777",
     );
     let motor = run(&project, &["-p", "motor", "--release"]);
-    assert_eq!(motor.status, Some(0), "{}", motor.stderr);
+    assert_eq!(motor.status, 0, "{}", motor.stderr);
     assert_mentions(
         &motor.stdout,
         &["elsewhere/thumbv7m-none-eabi/release/motor", "777"],
@@ -76,7 +77,7 @@ fn the_chosen_member_is_built_and_configured() {
 #[test]
 fn several_programs_ask_for_a_choice() {
     let refusal = run(&workspace(), &[]);
-    assert_eq!(refusal.status, Some(2));
+    assert_eq!(refusal.status, 2);
     assert_mentions(&refusal.stderr, &["--bin", "motor, radio"]);
 }
 
@@ -88,7 +89,7 @@ fn compiler_errors_come_through() {
         PROGRAM.replace("{ NAME() }", "{ missing() }"),
     );
     let refusal = run(&project, &["-p", "radio"]);
-    assert_eq!((refusal.status, refusal.stdout.as_str()), (Some(2), ""));
+    assert_eq!((refusal.status, refusal.stdout.as_str()), (2, ""));
     assert_mentions(
         &refusal.stderr,
         &["cannot find function `missing`", "radio/src/main.rs"],

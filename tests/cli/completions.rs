@@ -2,7 +2,8 @@
 
 use std::process::Command;
 
-use crate::project::{Project, Run, assert_mentions};
+use crate::common::Outcome;
+use crate::project::{Project, assert_mentions};
 
 /// Calls the function that the script has registered, as bash does at a Tab.
 const PRESS_TAB: &str = r#"
@@ -28,7 +29,7 @@ fn bash_completes_subcommands_flags_and_values() {
         bash.current_dir(project.path(""))
             .args(["-c", PRESS_TAB, "bash", "cargo-hopter-stack"])
             .args(typed.split(' '));
-        let run = Run::from(bash.output().unwrap());
+        let run = Outcome::of(&mut bash);
         assert_eq!(run.stdout, offered, "{typed}: {}", run.stderr);
     }
 }

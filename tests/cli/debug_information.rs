@@ -23,7 +23,7 @@ const SOURCE: &str = "
 /// What `why` says, but for the folder of the source.
 fn answer(project: &Project, more: &[&str]) -> Value {
     let run = project.run(&[&["why", "poll", "app.elf", "--format", "json"], more].concat());
-    assert_eq!((run.status, run.stderr.as_str()), (Some(0), ""));
+    assert_eq!((run.status, run.stderr.as_str()), (0, ""));
     let text = run.stdout.replace(project.path("").to_str().unwrap(), "");
     serde_json::from_str::<Value>(&text).unwrap()["root"].take()
 }

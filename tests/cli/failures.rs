@@ -12,7 +12,8 @@ use std::process::{Command, Stdio};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
-use crate::project::{Project, Run, assert_mentions};
+use crate::common::Outcome;
+use crate::project::{Project, assert_mentions};
 
 const TOOL: &str = env!("CARGO_BIN_EXE_cargo-hopter-stack");
 
@@ -71,8 +72,8 @@ fn assert_writers_fail(project: &Project, cause: &str, start: impl Fn() -> Comma
     for (line, file) in WRITERS {
         let mut command = start();
         command.current_dir(project.path("")).args(words(line));
-        let run = Run::from(command.output().unwrap());
-        assert_eq!(run.status, Some(2), "{line}: {}", run.stderr);
+        let run = Outcome::of(&mut command);
+        assert_eq!(run.status, 2, "{line}: {}", run.stderr);
         assert_mentions(&run.stderr.to_lowercase(), &[file, cause]);
         assert_eq!(contents(project), before, "{line}");
     }
@@ -98,8 +99,8 @@ fn a_full_disk_under_standard_output_is_an_error() {
     let project = project();
     for line in PRINTERS {
         let full = fs::File::options().write(true).open("/dev/full").unwrap();
-        let run = Run::from(project.command(&words(line)).stdout(full).output().unwrap());
-        assert_eq!(run.status, Some(2), "{line}");
+        let run = Outcome::of(project.command(&words(line)).stdout(full));
+        assert_eq!(run.status, 2, "{line}");
         assert_mentions(&run.stderr, &["standard output", "No space left"]);
     }
 }

@@ -86,7 +86,7 @@ impl Elf {
 #[track_caller]
 fn assert_refused(project: &Project, command: &str, words: &[&str]) {
     let run = project.run_capped(command);
-    assert_eq!(run.status, Some(2), "{words:?}: {}", run.stderr);
+    assert_eq!(run.status, 2, "{words:?}: {}", run.stderr);
     assert_mentions(&run.stderr, words);
 }
 

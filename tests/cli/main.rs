@@ -3,6 +3,8 @@
 mod annotations;
 mod bad_input;
 mod cargo_mode;
+#[path = "../common/mod.rs"]
+mod common;
 mod completions;
 mod configuration;
 mod cores;

@@ -1,6 +1,7 @@
 //! What a person sees.
 
-use crate::project::{Project, Run, assert_mentions};
+use crate::common::Outcome;
+use crate::project::{Project, assert_mentions};
 
 const SOURCE: &str = "
     KEEP void encode(void) { HOLD(600); }
@@ -86,7 +87,7 @@ fn colour_follows_the_environment() {
     let is_coloured = |variables: &[&str]| {
         let mut command = project.command(&["analyze", "app.elf"]);
         command.envs(variables.iter().map(|name| (name, "1")));
-        Run::from(command.output().unwrap()).stdout.contains('\x1b')
+        Outcome::of(&mut command).stdout.contains('\x1b')
     };
     assert!(!is_coloured(&[]));
     assert!(is_coloured(&["CLICOLOR_FORCE"]));
@@ -134,11 +135,7 @@ fn the_same_input_gives_the_same_bytes() {
     for (command, file) in printing.chain(writing) {
         let [first, second] = [(); 2].map(|()| {
             let run = project.run(&Vec::from_iter(command.split(' ')));
-            assert!(
-                matches!(run.status, Some(0 | 1)),
-                "{command}: {}",
-                run.stderr
-            );
+            assert!(matches!(run.status, 0 | 1), "{command}: {}", run.stderr);
             let written = file.as_ref().map(|file| {
                 let bytes = std::fs::read(file).unwrap();
                 std::fs::remove_file(file).unwrap();

@@ -1,12 +1,11 @@
 //! A scratch folder with firmware in it.
 
-use std::fs;
 use std::path::PathBuf;
-use std::process::{Command, Output};
+use std::process::Command;
 
 use serde_json::Value;
 
-const TOOL: &str = env!("CARGO_BIN_EXE_cargo-hopter-stack");
+use crate::common::{Outcome, Scratch, TOOL, tool};
 
 const LINKER_SCRIPT: &str = "
     MEMORY {
@@ -29,31 +28,11 @@ const PRELUDE: &str = r#"
     #line 1
 "#;
 
-pub(crate) struct Project(tempfile::TempDir);
-
-pub(crate) struct Run {
-    pub status: Option<i32>,
-    pub stdout: String,
-    pub stderr: String,
-}
-
-impl From<Output> for Run {
-    fn from(output: Output) -> Self {
-        let text = |bytes| String::from_utf8(bytes).unwrap();
-        Self {
-            status: output.status.code(),
-            stdout: text(output.stdout),
-            stderr: text(output.stderr),
-        }
-    }
-}
+pub(crate) struct Project(Scratch);
 
 impl Project {
     pub(crate) fn empty() -> Self {
-        let project = Self(tempfile::tempdir().unwrap());
-        // The search for a configuration ends at the top of a repository.
-        project.write(".git/HEAD", "");
-        project
+        Self(Scratch::new())
     }
 
     /// With `app.elf`, compiled from C for a Cortex-M3.
@@ -95,8 +74,7 @@ impl Project {
     }
 
     pub(crate) fn must_run(&self, command: &mut Command) {
-        let run = Run::from(command.current_dir(self.0.path()).output().unwrap());
-        assert_eq!(run.status, Some(0), "{command:?}: {}", run.stderr);
+        Outcome::expecting(0, command.current_dir(self.0.top()));
     }
 
     pub(crate) fn objcopy(&self, arguments: &str) {
@@ -104,12 +82,11 @@ impl Project {
     }
 
     pub(crate) fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
+        self.0.path(name)
     }
 
     pub(crate) fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
-        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
-        fs::write(self.path(name), contents).unwrap();
+        self.0.write(name, contents);
     }
 
     pub(crate) fn configure(&self, text: &str) -> &Self {
@@ -118,44 +95,38 @@ impl Project {
     }
 
     pub(crate) fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(TOOL);
-        command.current_dir(self.0.path()).args(arguments);
-        command.env_remove("CLICOLOR_FORCE").env_remove("NO_COLOR");
+        let mut command = tool(self.0.top(), arguments);
+        command
+            .env_remove("CARGO_TARGET_DIR")
+            .env_remove("NO_COLOR");
         command
     }
 
-    pub(crate) fn run(&self, arguments: &[&str]) -> Run {
-        self.command(arguments).output().unwrap().into()
+    pub(crate) fn run(&self, arguments: &[&str]) -> Outcome {
+        Outcome::of(&mut self.command(arguments))
     }
 
     /// Runs the tool with 2 GiB of memory and a minute of processor time at most.
-    pub(crate) fn run_capped(&self, arguments: &str) -> Run {
+    pub(crate) fn run_capped(&self, arguments: &str) -> Outcome {
         let mut shell = Command::new("sh");
         shell.args([
             "-c",
             r#"ulimit -v 2097152; ulimit -t 60; exec "$0" "$@""#,
             TOOL,
         ]);
-        shell.args(arguments.split(' ')).current_dir(self.0.path());
-        shell.output().unwrap().into()
+        shell.args(arguments.split(' ')).current_dir(self.0.top());
+        Outcome::of(&mut shell)
     }
 
     /// What the tool prints, where it must succeed.
     pub(crate) fn print(&self, arguments: &[&str]) -> String {
-        let run = self.run(arguments);
-        assert_eq!(run.status, Some(0), "{}", run.stderr);
-        run.stdout
+        Outcome::expecting(0, &mut self.command(arguments)).stdout
     }
 
     /// The tool's message, where it must refuse.
     pub(crate) fn refusal(&self, arguments: &[&str]) -> String {
-        let run = self.run(arguments);
-        assert_eq!(
-            (run.status, run.stdout.as_str()),
-            (Some(2), ""),
-            "{}",
-            run.stderr
-        );
+        let run = Outcome::expecting(2, &mut self.command(arguments));
+        assert_eq!(run.stdout, "");
         run.stderr
     }
 

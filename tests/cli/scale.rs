@@ -26,11 +26,7 @@ fn graph(count: u64, callees: impl Fn(u64) -> Vec<u64>) -> Project {
         ("report app.elf -o -", "</html>"),
     ] {
         let run = project.run_capped(command);
-        assert!(
-            matches!(run.status, Some(0 | 1)),
-            "{command}: {}",
-            run.stderr
-        );
+        assert!(matches!(run.status, 0 | 1), "{command}: {}", run.stderr);
         assert!(run.stdout.contains(expected), "{command}");
     }
     project

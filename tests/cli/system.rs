@@ -100,7 +100,7 @@ fn an_installed_handler_that_is_not_known_has_to_be_named() {
     let project = with_table_in_ram("set_vector(5, chosen);");
     assert_eq!(system(&project).0, "unbounded");
     let check = project.run(&["check", "app.elf"]);
-    assert_eq!(check.status, Some(1));
+    assert_eq!(check.status, 1);
     assert_mentions(&check.stdout, &["installs a handler", "kind = \"handler\""]);
     project.configure("[[root]]\nname = 'dma'\nkind = 'handler'");
     assert_eq!(system(&project).0, "assumed");

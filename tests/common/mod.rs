@@ -9,6 +9,8 @@ use std::process::{Command, Stdio};
 
 use tempfile::TempDir;
 
+pub(crate) const TOOL: &str = env!("CARGO_BIN_EXE_cargo-hopter-stack");
+
 pub(crate) fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }
@@ -19,7 +21,7 @@ pub(crate) fn kernel_builds() -> PathBuf {
 }
 
 pub(crate) fn tool(folder: &Path, arguments: impl IntoIterator<Item: AsRef<OsStr>>) -> Command {
-    let mut tool = Command::new(env!("CARGO_BIN_EXE_cargo-hopter-stack"));
+    let mut tool = Command::new(TOOL);
     tool.current_dir(folder)
         .args(arguments)
         .stdin(Stdio::null())
