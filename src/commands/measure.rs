@@ -8,7 +8,7 @@ use clap::builder::PossibleValuesParser;
 use hopter_stack_reports::{measure, terminal};
 
 use super::Format;
-use crate::qemu::{self, BOARDS, Board, Memory};
+use crate::qemu::{self, BOARDS, Board, Memory, Tasks};
 use crate::{firmware, output};
 
 #[derive(clap::Args)]
@@ -39,12 +39,14 @@ pub(crate) fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         "Running on QEMU's {}, for at most {limit:?}\n",
         board.name
     ));
-    let run = qemu::high_water(&firmware.path, &memory, board, limit).with_context(failure)?;
+    let mut tasks = Tasks::of(&firmware.image()?, &analysis, board);
+    let run = qemu::high_water(&firmware.path, &memory, board, limit, &mut tasks)
+        .with_context(failure)?;
 
     let subject = firmware.subject(&analysis);
     output::print(&match arguments.format {
-        Format::Text => terminal::measurement(&subject, &run),
-        Format::Json => measure::json(&subject, &run),
+        Format::Text => terminal::measurement_with_tasks(&subject, &run, tasks.uses()),
+        Format::Json => measure::json_with_tasks(&subject, &run, tasks.uses()),
     })?;
     Ok(ExitCode::SUCCESS)
 }

@@ -20,6 +20,7 @@ const INTERRUPT: u8 = 0x03;
 pub(super) struct Registers {
     pub r0: u32,
     pub r1: u32,
+    pub sp: u32,
     pub pc: u32,
     /// The number of the exception being handled, or 0.
     pub exception: u32,
@@ -86,12 +87,19 @@ impl Debugger {
         Ok(words)
     }
 
+    pub(super) fn word(&mut self, address: u32) -> Result<u32> {
+        let words = self.read(address..address.saturating_add(4))?;
+        let word = words.first().copied();
+        word.with_context(|| format!("cannot read {address:#x}"))
+    }
+
     pub(super) fn registers(&mut self) -> Result<Registers> {
         // Some versions of QEMU put obsolete registers between PC and xPSR.
         match decode(&self.ask("g")?)?[..] {
             [r0, r1, ref rest @ .., xpsr] if rest.len() >= 14 => Ok(Registers {
                 r0,
                 r1,
+                sp: rest[11],
                 pc: rest[13],
                 exception: xpsr & 0x1ff,
             }),
@@ -102,6 +110,10 @@ impl Debugger {
     /// QEMU keeps its breakpoints outside the guest's memory, so the firmware is unchanged.
     pub(super) fn set_breakpoint(&mut self, address: u32) -> Result<()> {
         self.order(&format!("Z1,{address:x},2"))
+    }
+
+    pub(super) fn clear_breakpoint(&mut self, address: u32) -> Result<()> {
+        self.order(&format!("z1,{address:x},2"))
     }
 
     /// Runs one instruction, even if it has a breakpoint.

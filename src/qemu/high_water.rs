@@ -1,4 +1,4 @@
-//! Measures the main stack of unmodified firmware, by painting it from outside.
+//! Measures the stacks of unmodified firmware, by painting them from outside.
 //!
 //! QEMU quits when the firmware exits, and its memory goes with it. So every semihosting call
 //! gets a breakpoint, and the run ends just before the one that would exit.
@@ -12,7 +12,7 @@ use anyhow::{Context, Result, bail};
 use hopter_stack_reports::measure::{Ending, Run};
 
 use super::gdb::{Debugger, Registers};
-use super::{Board, Memory, console, log};
+use super::{Board, Memory, Tasks, console, log};
 
 /// The first is ours, and also that of cortex-m-rt's `paint-stack`. The second is FreeRTOS's,
 /// which start-up code that paints the stack for itself tends to borrow.
@@ -34,6 +34,7 @@ pub(crate) fn high_water(
     memory: &Memory<'_>,
     board: &Board,
     limit: Duration,
+    tasks: &mut Tasks,
 ) -> Result<Run> {
     let mut command = board.command(elf);
     let (printed, outlet) = console::attach(&mut command)?;
@@ -42,7 +43,7 @@ pub(crate) fn high_water(
         log::forward(scope, printed);
         let qemu = Debugger::launch(command)?;
         outlet.make_blocking()?;
-        paint_and_run(qemu, memory, board, limit)
+        paint_and_run(qemu, memory, board, limit, tasks)
     })
 }
 
@@ -51,6 +52,7 @@ fn paint_and_run(
     memory: &Memory<'_>,
     board: &Board,
     limit: Duration,
+    tasks: &mut Tasks,
 ) -> Result<Run> {
     let vector = |number: u32| {
         memory
@@ -65,7 +67,9 @@ fn paint_and_run(
     for address in memory.addresses_of(BKPT_SEMIHOSTING).chain([fault_handler]) {
         qemu.set_breakpoint(address)?;
     }
-    let ending = run(&mut qemu, fault_handler, limit)?;
+    tasks.watch(&mut qemu)?;
+    let ending = run(&mut qemu, fault_handler, limit, tasks)?;
+    tasks.read_living(&mut qemu)?;
 
     let words = qemu.read(stack)?;
     let (unused, bottom_written) = read_paint(&words);
@@ -78,15 +82,25 @@ fn paint_and_run(
     })
 }
 
-fn run(qemu: &mut Debugger, fault_handler: u32, limit: Duration) -> Result<Ending> {
+fn run(
+    qemu: &mut Debugger,
+    fault_handler: u32,
+    limit: Duration,
+    tasks: &mut Tasks,
+) -> Result<Ending> {
     let deadline = Instant::now() + limit;
     while qemu.run_until(deadline)? {
         let Registers {
             r0,
             r1,
+            sp,
             pc,
             exception,
         } = qemu.registers()?;
+        if tasks.has_breakpoint_at(pc) {
+            tasks.pass(qemu, pc, sp)?;
+            continue;
+        }
         let exit = |reason, status| Ending::Exit {
             status: if reason == APPLICATION_EXIT {
                 status

@@ -10,8 +10,10 @@ mod memory;
 #[cfg(unix)]
 mod monitor;
 mod relay;
+mod tasks;
 
 pub(crate) use board::{BOARDS, Board};
 pub(crate) use high_water::high_water;
 pub(crate) use memory::Memory;
 pub(crate) use relay::relay;
+pub(crate) use tasks::Tasks;

@@ -1,6 +1,5 @@
 //! `run` and `measure` lose no output, and leave no QEMU behind however they end.
 
-use std::fs;
 use std::io::{self, BufRead, BufReader, Read};
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
@@ -12,7 +11,7 @@ use nix::unistd::Pid;
 use tempfile::TempDir;
 use wait_timeout::ChildExt;
 
-use crate::{ends_with, tool};
+use crate::{application, ends_with, tool};
 
 const PROGRAM: &str = r#"
     #![no_std]
@@ -37,11 +36,8 @@ fn line() -> String {
 
 /// An application that prints a long line for each number of `range`.
 fn chatterer(name: &str, range: &str) -> (TempDir, PathBuf) {
-    let root = tempfile::tempdir().unwrap();
-    ends_with(0, root.path(), &["new", name, "--board", "microbit"]);
-    let project = root.path().join(name);
     let source = PROGRAM.replace("RANGE", range).replace("LINE", &line());
-    fs::write(project.join("src/main.rs"), source).unwrap();
+    let (root, project) = application(name, &source);
     ends_with(0, &project, &["build"]);
     (root, project)
 }
@@ -126,7 +122,10 @@ fn no_ending_leaves_qemu_running() {
 
     #[cfg(target_os = "linux")]
     for arguments in [&["run"][..], &["measure", "--time-limit=1"]] {
-        let full = fs::File::options().write(true).open("/dev/full").unwrap();
+        let full = std::fs::File::options()
+            .write(true)
+            .open("/dev/full")
+            .unwrap();
         let mut command = tool(&project, arguments);
         command.stdout(full).stderr(Stdio::null());
         assert_eq!(Job::start(command).end(), Some(2), "{arguments:?}");

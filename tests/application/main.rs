@@ -1,15 +1,17 @@
-//! `new`, `build` and `run`, as a newcomer uses them.
+//! `new`, `build`, `run` and `measure`, as a newcomer uses them.
 
 #[path = "../common/mod.rs"]
 mod common;
 #[cfg(unix)]
 mod emulation;
+mod measure;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use common::{Outcome, repository};
+use tempfile::TempDir;
 
 /// Between runs of the tests, so that `core` is built once.
 fn target_dir() -> PathBuf {
@@ -30,6 +32,15 @@ fn tool(folder: &Path, arguments: &[&str]) -> Command {
 #[track_caller]
 fn ends_with(status: i32, folder: &Path, arguments: &[&str]) -> Outcome {
     Outcome::expecting(status, &mut tool(folder, arguments))
+}
+
+/// A new application with this `main.rs`, and the temporary folder that holds it.
+fn application(name: &str, source: &str) -> (TempDir, PathBuf) {
+    let root = tempfile::tempdir().unwrap();
+    ends_with(0, root.path(), &["new", name, "--board", "microbit"]);
+    let project = root.path().join(name);
+    fs::write(project.join("src/main.rs"), source).unwrap();
+    (root, project)
 }
 
 fn edit(file: &Path, old: &str, new: &str) {

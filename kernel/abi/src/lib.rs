@@ -20,6 +20,10 @@ macro_rules! symbol {
     (flash_end) => {
         "__hopter_flash_end"
     };
+    // The kernel's record of the running task, which starts as the module `cpu` says.
+    (cpu) => {
+        "__hopter_cpu"
+    };
     // Every spawn calls it with the entry function, the priority and the limit, or 0 for none.
     (declare_task) => {
         "__hopter_declare_task"
@@ -62,6 +66,14 @@ pub mod script {
     pub const LEAN: &str = "hopter-lean.ld";
 }
 
+/// Offsets in `symbol!(cpu)`, by which a debugger finds the running task's stack.
+pub mod cpu {
+    /// Holds the lowest address of that stack, or 0 while the task is on a later stacklet.
+    pub const STACK_BOTTOM: usize = 0;
+    /// Holds the task's first SP.
+    pub const STACK_TOP: usize = 4;
+}
+
 /// The kernel's functions that the analyzer knows, without their generic arguments.
 pub mod function {
     /// Where tasks start. Each has an instance for each type of closure.
@@ -71,6 +83,8 @@ pub mod function {
     ];
     /// Where the idle task starts.
     pub const IDLE_TASK: &str = "hopter::task::lifecycle::idle_task";
+    /// Every task that ends calls it, and still has its stack on entry.
+    pub const TASK_EXIT: &str = "hopter::task::lifecycle::leave";
     /// It holds the closure of the main task.
     pub const START: &str = "hopter::arch::boot::start";
     /// The only callers of the hooks. A flag keeps each from being entered while it runs.
@@ -90,11 +104,7 @@ pub mod function {
     /// Raises the panic of a task that has ended with an overflow still delayed.
     pub const LAST_POLL: &str = "hopter::task::segmented_stack::overflow::panic_at_exit";
     /// The stack cannot be extended in what starts with one of these, or in anything that it calls.
-    pub const SEALED: [&str; 3] = [
-        "hopter::heap::",
-        "<hopter::heap::",
-        "hopter::task::lifecycle::leave",
-    ];
+    pub const SEALED: [&str; 3] = ["hopter::heap::", "<hopter::heap::", TASK_EXIT];
 }
 
 /// The version of this layout. The linker leaves it in [`Header::version`].

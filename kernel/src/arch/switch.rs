@@ -15,6 +15,7 @@ use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 use core::sync::atomic::{AtomicPtr, AtomicU8, AtomicUsize, compiler_fence};
 
 use cortex_m::peripheral::SCB;
+use hopter_kernel_abi::{cpu, symbol};
 
 use super::PRESERVED_FLOATS;
 use crate::config::MAX_TASK_NUMBER;
@@ -59,7 +60,10 @@ pub(super) struct Cpu {
     contexts: PerTask<AtomicPtr<Context>>,
 }
 
-#[unsafe(export_name = "__hopter_cpu")]
+const _: () = assert!(offset_of!(Cpu, boundary) == cpu::STACK_BOTTOM);
+const _: () = assert!(offset_of!(Cpu, running) == cpu::STACK_TOP);
+
+#[unsafe(export_name = symbol!(cpu))]
 pub(super) static CPU: Cpu = Cpu {
     boundary: AtomicUsize::new(0),
     running: AtomicPtr::new(null_mut()),

@@ -16,7 +16,7 @@ pub use diff::diff;
 pub use findings::findings;
 pub use flash::{Tables, flash, flash_reasons, flash_warnings};
 pub use ladder::ladder;
-pub use measure::measurement;
+pub use measure::{measurement, measurement_with_tasks};
 pub use overview::analysis;
 pub use why::why;
 
