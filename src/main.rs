@@ -14,6 +14,7 @@ mod kernel;
 mod ladder;
 mod output;
 mod qemu;
+mod response_file;
 
 use std::process::ExitCode;
 

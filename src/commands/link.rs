@@ -12,6 +12,7 @@ use hopter_kernel_abi::script;
 
 use crate::finish;
 use crate::kernel::ONLY_LINK;
+use crate::response_file::CommandLine;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -29,9 +30,10 @@ impl Arguments {
 }
 
 pub(crate) fn run(Arguments { arguments }: &Arguments) -> Result<ExitCode> {
-    let output = arguments.iter().skip_while(|flag| *flag != "-o").nth(1);
-    let output = output.map(Path::new);
-    if !output.is_some_and(|output| link_lean(arguments, output)) {
+    let line = CommandLine::read(arguments)?;
+    let output = line.arguments().skip_while(|flag| flag != "-o").nth(1);
+    let output = output.as_ref().map(Path::new);
+    if !output.is_some_and(|output| link_lean(&line, output)) {
         let status = lld().args(arguments).status();
         if !status.context("cannot run rust-lld")?.success() {
             return Ok(ExitCode::FAILURE);
@@ -44,13 +46,10 @@ pub(crate) fn run(Arguments { arguments }: &Arguments) -> Result<ExitCode> {
 }
 
 /// Whether that gave an image that will do. If it fails, the second link says why.
-fn link_lean(arguments: &[OsString], output: &Path) -> bool {
-    let [whole, lean] =
-        [script::WHOLE, script::LEAN].map(|name| OsString::from(format!("-T{name}")));
-    let arguments = arguments
-        .iter()
-        .map(|own| if *own == whole { &lean } else { own });
-    let Ok(outcome) = lld().args(arguments).output() else {
+fn link_lean(line: &CommandLine<'_>, output: &Path) -> bool {
+    let [whole, lean] = [script::WHOLE, script::LEAN].map(|name| format!("-T{name}"));
+    let link = |arguments: &[OsString]| lld().args(arguments).output();
+    let Ok(outcome) = line.with_replaced(&whole, &lean, link) else {
         return false;
     };
     let will_do = outcome.status.success() && !finish::lacks_runtime(output);

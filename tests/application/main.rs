@@ -5,6 +5,7 @@ mod common;
 #[cfg(unix)]
 mod emulation;
 mod measure;
+mod response_file;
 
 use std::fs;
 use std::path::{Path, PathBuf};
