@@ -11,6 +11,7 @@ mod depths;
 mod elf;
 mod error;
 mod guards;
+mod iterators;
 mod placement;
 mod spans;
 mod thumb;

@@ -8,6 +8,7 @@ use hopter_stack_analyzer::survey::{Author, Call, Routine, Survey, Way};
 
 use crate::Error;
 use crate::depths::{self, fails};
+use crate::iterators::is_iteration;
 
 /// The most that a task can take past its limit without a guard seeing it.
 const SLACK: u64 = 256;
@@ -20,6 +21,14 @@ enum Purpose {
     /// To see the limit in time.
     Depth,
     Cycle,
+}
+
+/// An iterator may panic where it recurses, as a dependency's function may.
+fn author(routine: &Routine) -> Author {
+    match routine.author {
+        Author::Standard if is_iteration(&routine.name) => Author::Dependency,
+        author => author,
+    }
 }
 
 pub(crate) struct Placement<'a> {
@@ -118,7 +127,7 @@ impl<'a> Placement<'a> {
         for call in self.calls().filter(|call| self.is_guarded(call)) {
             let (function, site) = (self.callee(call), &self.survey.sites[call.site]);
             let routine = &self.survey.functions[function];
-            let may_panic = match routine.author {
+            let may_panic = match author(routine) {
                 Author::Application | Author::KernelPoll => true,
                 Author::Dependency => self.guards[&function] == Purpose::Cycle,
                 Author::Kernel => site.is_by_application,
@@ -174,9 +183,8 @@ impl<'a> Placement<'a> {
             }
         }
         let merit = |&(&function, entering): &(&usize, &u64)| {
-            let Routine {
-                author, reluctance, ..
-            } = survey.functions[function];
+            let routine = &survey.functions[function];
+            let (author, reluctance) = (author(routine), routine.reluctance);
             let ways = entering * leaving.get(&function).unwrap_or(&0);
             (
                 author > Author::Dependency,

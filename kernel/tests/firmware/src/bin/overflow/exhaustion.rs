@@ -22,6 +22,16 @@ extern "C" fn endless_without_unwinding() {
     black_box(());
 }
 
+/// It is inlined into `sum`, which leaves a cycle of `core`'s functions alone.
+#[inline(always)]
+fn visit(depth: u32) -> u32 {
+    let children = (0..black_box(2)).map(
+        #[inline(always)]
+        |child| visit(depth + child + 1),
+    );
+    children.sum::<u32>() ^ depth
+}
+
 /// Takes all of the heap but `left` bytes.
 fn hoard(left: usize) -> Vec<Box<[u8]>> {
     let mut blocks = Vec::with_capacity(48);
@@ -52,6 +62,16 @@ cases! {
         task::build().set_entry(|| {
             let _blocks = (hoard(0), Traced('a'));
             descend(u32::MAX);
+        }).spawn().unwrap();
+        settle();
+        assert_trace("a");
+        assert_eq!(PANICS.get(), 1);
+    }
+
+    fn a_recursion_that_is_inlined_into_an_iterator_panics() {
+        limited(|| {
+            let _local = Traced('a');
+            black_box(visit(0));
         }).spawn().unwrap();
         settle();
         assert_trace("a");
