@@ -18,37 +18,48 @@ pub(super) fn is_within(tolerated: Reluctance, stack: &Stack, guard: &Guard, cal
     if !guard.has(Guard::ASKS_CALLERS) {
         return true;
     }
-    // A recursion below a drop would otherwise walk the whole stack again at each level.
+    // A recursion below a drop would otherwise walk the whole stack again at each level. A short
+    // walk is always repeated, since the next call may as well come after the drop as inside it.
+    const LONG_WALK: usize = 8;
     let used = stack.used(call.sp as usize);
     let (target, shallower) = stack.refusal.replace((guard.target, used));
-    let is_same_recursion = target == guard.target && shallower < used;
-    (!is_same_recursion || tolerated == Reluctance::LastResort)
-        && ask_callers(tolerated, guard, call)
+    if target == guard.target && shallower < used && tolerated != Reluctance::LastResort {
+        return false;
+    }
+    let objector = first_objector(tolerated, guard, call);
+    if objector < Some(LONG_WALK) {
+        stack.refusal.take();
+    }
+    objector.is_none()
 }
 
+/// How many frames up the first call is that is more reluctant than `tolerated`.
+///
 /// Its frame is large, and must not stay on the stack while a stacklet is in use.
 #[cfg(feature = "full")]
 #[inline(never)]
-fn ask_callers(tolerated: Reluctance, guard: &Guard, call: &Call) -> bool {
+fn first_objector(tolerated: Reluctance, guard: &Guard, call: &Call) -> Option<usize> {
     use hopter_kernel_abi::guard::Span;
 
     let mut frames = crate::unwind::Frames::new(call.r4_to_r11, call.sp, call.return_address);
     let mut may_be_drop = guard.has(Guard::FOLLOWS_TAIL_DROP);
+    let mut walked = 0;
     loop {
         let span = crate::task::plan::span(frames.call());
         let is_in_drop = may_be_drop && span.has(Span::LEADS_TO_TAIL_DROP);
         if span.reluctance() > tolerated || is_in_drop && tolerated < Reluctance::LastResort {
-            return false;
+            return Some(walked);
         }
         if span.has(Span::CATCHES) {
-            return true;
+            return None;
         }
         if !span.has(Span::IS_GUARD) {
             may_be_drop = span.has(Span::FOLLOWS_TAIL_DROP);
         }
         if frames.leave().is_err() {
-            return false;
+            return Some(walked);
         }
+        walked += 1;
     }
 }
 

@@ -41,7 +41,7 @@ pub(super) struct Stack {
     floors: Floors,
     limit: usize,
     has_overflowed: Cell<bool>,
-    /// The last guard that a call on the stack kept from panicking, and the stack in use there.
+    /// The last guard that a call far up the stack kept from panicking, and the stack in use there.
     pub(super) refusal: Cell<(u32, usize)>,
     place: Cell<Place>,
     first: Stacklet,

@@ -74,6 +74,29 @@ cases! {
         ends_with("ab");
     }
 
+    fn so_does_a_deeper_call_of_what_the_drop_has_called() {
+        struct Sleeper;
+        impl Drop for Sleeper {
+            fn drop(&mut self) {
+                overflow();
+                sleep(1);
+                trace('a');
+            }
+        }
+        #[inline(never)]
+        fn sleep_deeper() {
+            let mut frame = [0_u8; 96];
+            black_box(&mut frame);
+            sleep(1);
+            trace('x');
+        }
+        limited(|| {
+            drop(Sleeper);
+            sleep_deeper();
+        }).spawn().unwrap();
+        ends_with("a");
+    }
+
     fn so_does_sleeping() {
         limited(|| {
             drop(Deep('a'));
