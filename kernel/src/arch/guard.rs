@@ -125,8 +125,6 @@ global_asm!(
 // The frame stays on the old stacklet, and r7 points at it. That is all that the unwinder needs.
 global_asm!(
     function!(symbol!(call_on_stacklet), [
-        // Or gdb ends a backtrace where the caller's frame lies below the callee's.
-        ".cfi_signal_frame",
         ".save {{r4, r5, r7, lr}}",
         "push {{r4, r5, r7, lr}}",
         ".setfp r7, sp",
@@ -139,7 +137,9 @@ global_asm!(
         with_fpu!("vldmia r0, {{d0-d7}}"),
         "adds r0, #{r0_to_r3}",
         "ldmia r0, {{r0-r3}}",
-        "blx r5",
+        // gdb ends a backtrace where the caller's frame lies below the callee's, except at this name.
+        "__morestack: blx r5",
+        ".size __morestack, . - __morestack",
         "mov sp, r7",
         with_fpu!("vstmia r4, {{d0-d7}}"),
         "adds r4, #{r0_to_r3}",
