@@ -23,6 +23,8 @@ pub(super) fn describe(program: &Program<'_>, routines: &Routines<'_>) -> (Vec<S
         });
         let (start, author) = (program.functions[id].address(), routines.author(id));
         let inlined = program.debug.inlined(start);
+        // At opt-level 0 this is what catches a task's panic. It has no lines, and drops nothing.
+        let is_try = names::without_clone_suffix(program.functions[id].name()) == "__rust_try";
         for (index, site) in flow.sites.iter().enumerate() {
             let action = action(routines, id, site);
             let calls_guard = |callee| routines.is_guard_frame(callee);
@@ -31,7 +33,7 @@ pub(super) fn describe(program: &Program<'_>, routines: &Routines<'_>) -> (Vec<S
             let reluctance = match action {
                 None | Some(Action::Terminate) => Reluctance::Forbidden,
                 _ if in_section[index] => Reluctance::Forbidden,
-                _ if is_guards => Reluctance::None,
+                _ if is_guards || is_try => Reluctance::None,
                 // Code that the compiler has merged may be a drop's on one of the ways there.
                 _ if in_drop[index] || program.debug.is_merged(start, site.address) => {
                     Reluctance::LastResort

@@ -152,6 +152,34 @@ fn the_sweep_fails_when_no_panic_is_deferred() {
     }
 }
 
+fn overflow(rustc_flags: &'static [&'static str]) -> Image {
+    let build = Build {
+        binary: "overflow",
+        features: &["unwind"],
+        rustc_flags,
+        ..Build::new("hopter-test-firmware", An386)
+    };
+    build.image()
+}
+
+/// There the frame that catches a task's panic is a function of its own, without line numbers.
+#[test]
+fn an_overflow_panics_in_time_at_opt_level_0() {
+    let image = overflow(&["-Copt-level=0"]);
+    assert!(image.inspect("nm", &[]).contains("__rust_try"));
+    let case = "a_frame_beyond_the_limit_panics_before_its_function_runs";
+    let outcome = image.run(Run::with(case)).succeeded();
+    assert_eq!(outcome.stdout, "passed\n");
+}
+
+/// No other name lets gdb's backtrace go on to a frame at a lower address.
+#[test]
+fn the_call_on_a_stacklet_has_the_name_that_gdb_knows() {
+    let listing = overflow(&[]).inspect("objdump", &["--disassemble"]);
+    let (_, code) = listing.split_once("<__morestack>:\n").unwrap();
+    assert!(code.lines().next().unwrap().contains("blx"));
+}
+
 #[test]
 fn an_application_whose_tasks_are_proved_has_neither_guards_nor_runtime() {
     let image = Build::new("flight-control", Netduino).image_by_linker();

@@ -68,6 +68,22 @@ cases! {
         assert_eq!(PANICS.get(), 1);
     }
 
+    fn a_frame_beyond_the_limit_panics_before_its_function_runs() {
+        #[inline(never)]
+        fn large() {
+            trace('x');
+            black_box(&mut [0_u8; 4096]);
+        }
+        let entry = || {
+            let _local = Traced('a');
+            large();
+        };
+        task::build().set_stack_limit(2048).set_entry(entry).spawn().unwrap();
+        settle();
+        assert_trace("a");
+        assert_eq!(PANICS.get(), 1);
+    }
+
     fn a_recursion_that_is_inlined_into_an_iterator_panics() {
         limited(|| {
             let _local = Traced('a');
