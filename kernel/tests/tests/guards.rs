@@ -152,30 +152,49 @@ fn the_sweep_fails_when_no_panic_is_deferred() {
     }
 }
 
-fn overflow(rustc_flags: &'static [&'static str]) -> Image {
-    let build = Build {
+fn overflow() -> Build<'static> {
+    Build {
         binary: "overflow",
         features: &["unwind"],
-        rustc_flags,
         ..Build::new("hopter-test-firmware", An386)
-    };
-    build.image()
+    }
+}
+
+fn case_passes(image: &Image, case: &str) {
+    assert_eq!(image.run(Run::with(case)).succeeded().stdout, "passed\n");
 }
 
 /// There the frame that catches a task's panic is a function of its own, without line numbers.
 #[test]
 fn an_overflow_panics_in_time_at_opt_level_0() {
-    let image = overflow(&["-Copt-level=0"]);
+    let build = Build {
+        rustc_flags: &["-Copt-level=0"],
+        ..overflow()
+    };
+    let image = build.image();
     assert!(image.inspect("nm", &[]).contains("__rust_try"));
-    let case = "a_frame_beyond_the_limit_panics_before_its_function_runs";
-    let outcome = image.run(Run::with(case)).succeeded();
-    assert_eq!(outcome.stdout, "passed\n");
+    case_passes(
+        &image,
+        "a_frame_beyond_the_limit_panics_before_its_function_runs",
+    );
+}
+
+#[test]
+fn an_overflow_panics_in_a_dependency_that_is_opted_in() {
+    let build = Build {
+        features: &["unwind", "panics-in-outsider"],
+        ..overflow()
+    };
+    case_passes(
+        &build.image(),
+        "a_dependency_finishes_unless_it_is_opted_in",
+    );
 }
 
 /// No other name lets gdb's backtrace go on to a frame at a lower address.
 #[test]
 fn the_call_on_a_stacklet_has_the_name_that_gdb_knows() {
-    let listing = overflow(&[]).inspect("objdump", &["--disassemble"]);
+    let listing = overflow().image().inspect("objdump", &["--disassemble"]);
     let (_, code) = listing.split_once("<__morestack>:\n").unwrap();
     assert!(code.lines().next().unwrap().contains("blx"));
 }

@@ -1,11 +1,15 @@
 use alloc::boxed::Box;
 use core::hint::black_box;
+use core::sync::atomic::Ordering::Relaxed;
 
 use hopter::debug::semihosting::dbg_println;
 use hopter::task::defer_overflow;
 use hopter_test_firmware::*;
 
 use crate::{LEVELS, descend, limited, overflow};
+
+#[cfg(feature = "panics-in-outsider")]
+hopter::task::overflow_panics_in!(outsider);
 
 /// Its drop overflows, and then notes an event.
 struct Deep(char);
@@ -133,6 +137,17 @@ cases! {
             cannot_unwind();
         }).spawn().unwrap();
         ends_with("cd");
+    }
+
+    fn a_dependency_finishes_unless_it_is_opted_in() {
+        limited(|| {
+            let _local = Traced('a');
+            outsider::take_a_kibibyte();
+            sleep(1);
+            trace('x');
+        }).spawn().unwrap();
+        ends_with("a");
+        assert_ne!(outsider::HAS_RUN.load(Relaxed), cfg!(feature = "panics-in-outsider"));
     }
 
     fn a_section_finishes_and_its_result_is_dropped() {
