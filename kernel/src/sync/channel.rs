@@ -57,6 +57,7 @@ impl<T, const N: usize> Producer<T, N> {
 impl<T, const N: usize> Consumer<T, N> {
     /// Takes the oldest value, and blocks while the channel is empty.
     #[track_caller]
+    #[inline(never)]
     pub fn consume(&self) -> T {
         sched::assert_may_block();
         loop {

@@ -34,6 +34,7 @@ impl Mailbox {
     ///
     /// If another task is waiting.
     #[track_caller]
+    #[inline(never)]
     pub fn wait(&self) {
         self.receive(None);
     }
@@ -41,6 +42,7 @@ impl Mailbox {
     /// As [`Self::wait`], but gives up after `ms` ticks, and returns whether it was notified.
     /// With 0 it gives up at the next tick, and it waits for `i32::MAX` at most.
     #[track_caller]
+    #[inline(never)]
     pub fn wait_until_timeout(&self, ms: u32) -> bool {
         self.receive(Some(
             time::get_tick().wrapping_add(ms.clamp(1, time::LONGEST_MS)),

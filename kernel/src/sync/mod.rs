@@ -2,6 +2,9 @@
 //!
 //! Waiting tasks are served by priority, and among equals in the order in which they came. A woken
 //! task tries again, and queues anew if another has been quicker.
+//!
+//! The calls that wait for a signal are never inlined, so that a delayed stack overflow can panic
+//! before them.
 
 mod ceiling;
 mod channel;

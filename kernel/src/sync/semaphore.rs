@@ -47,6 +47,7 @@ impl Semaphore {
 
     /// Adds one, and blocks while the count is at its maximum.
     #[track_caller]
+    #[inline(never)]
     pub fn up(&self) {
         sched::assert_may_block();
         while self.try_up_allow_isr().is_err() {
@@ -56,6 +57,7 @@ impl Semaphore {
 
     /// Takes one away, and blocks while the count is 0.
     #[track_caller]
+    #[inline(never)]
     pub fn down(&self) {
         sched::assert_may_block();
         while self.try_down_allow_isr().is_err() {

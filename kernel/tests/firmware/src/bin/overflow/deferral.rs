@@ -110,6 +110,15 @@ cases! {
         ends_with("a");
     }
 
+    fn so_does_waiting() {
+        static NEVER: hopter::sync::Mailbox = hopter::sync::Mailbox::new();
+        limited(|| {
+            drop(Deep('a'));
+            NEVER.wait();
+        }).spawn().unwrap();
+        ends_with("a");
+    }
+
     fn so_does_the_end_of_the_task_which_restarts() {
         static STARTS: Counter = Counter::new();
         let entry = || match STARTS.increment() % 2 {
