@@ -5,7 +5,6 @@
 //! the same call graph before and after it is instrumented.
 
 mod arguments;
-
 mod pointers;
 mod reach;
 mod routines;

@@ -9,7 +9,6 @@ use rustc_hash::FxHashSet;
 use crate::flow::Callee;
 use crate::functions::{Function, FunctionId};
 use crate::graph::{Edge, Explorer, Graph, NodeId, Note};
-
 use crate::names::is_panic_entry;
 use crate::pointers::Pointers;
 use crate::program::Program;

@@ -9,8 +9,7 @@ use super::survey::{Author, Routine};
 use crate::debug::{Die, Home, Homes, Passed};
 use crate::ehabi::Index;
 use crate::functions::FunctionId;
-use crate::names;
-use crate::names::crate_in_path;
+use crate::names::{self, crate_in_path};
 use crate::program::Program;
 
 pub(super) struct Routines<'a> {
