@@ -15,9 +15,10 @@ pub(crate) fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }
 
-/// The kernel's own tests build there too, so `core` is built once for all.
+/// One folder for all, so that `core` is built once. The kernel's own tests run at the same time and
+/// with another linker, so theirs will not do.
 pub(crate) fn kernel_builds() -> PathBuf {
-    repository().join("kernel/target/firmware")
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("kernel")
 }
 
 pub(crate) fn tool(folder: &Path, arguments: impl IntoIterator<Item: AsRef<OsStr>>) -> Command {
